@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/ulna/version.h version_lines REGEX "#define ULNA_VERSION_[A-Z]+ [0-9]+")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts . version)
+project(ulna VERSION ${version} DESCRIPTION "SIMD inference kernels for Arm CPUs" LANGUAGES C)
+
+option(ULNA_BUILD_TESTS "Build the tests, which need cmocka" OFF)
+option(ULNA_BUILD_BENCH "Build ulna-bench" ${PROJECT_IS_TOP_LEVEL})
+option(ULNA_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(ULNA_WERROR "Make warnings errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/options.cmake)
+include(cmake/library.cmake)
+
+if(ULNA_BUILD_TESTS OR ULNA_BUILD_BENCH)
+  add_subdirectory(support)
+endif()
+if(ULNA_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()
+if(ULNA_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(ULNA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

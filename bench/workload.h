@@ -1,0 +1,41 @@
+/* A row of the bench. Each file in workloads/ registers a table of them. */
+#ifndef ULNA_BENCH_WORKLOAD_H
+#define ULNA_BENCH_WORKLOAD_H
+
+#include "support/trial.h"
+
+typedef struct workload workload;
+
+struct workload {
+    const char *name;
+    const char *dtype; /* "f32", "f16", "f16sum" or "u8" */
+    ulna_type type;
+    double units;     /* of work in one call */
+    const char *unit; /* PER_ELEMENT or PER_MULTIPLY_ADD */
+    trial (*describe)(const workload *row);
+    const void *settings; /* for `describe` */
+    layout layout;        /* the default is dense */
+};
+
+#define PER_ELEMENT "element"
+#define PER_MULTIPLY_ADD "multiply-add"
+
+/* A row for each of f32 and f16. The other arguments are the fields from `units` on. */
+#define FLOAT_WORKLOADS(row_name, ...)                   \
+    {.name = (row_name), "f32", ULNA_F32, __VA_ARGS__},  \
+    {                                                    \
+        .name = (row_name), "f16", ULNA_F16, __VA_ARGS__ \
+    }
+
+/* Copies the rows. Call it before main starts. */
+void register_workloads(const workload *rows, size_t count);
+
+#define REGISTER_WORKLOADS(table)                                      \
+    __attribute__((constructor)) static void register_##table(void)    \
+    {                                                                  \
+        register_workloads(table, sizeof(table) / sizeof((table)[0])); \
+    }
+
+const workload *all_workloads(size_t *count);
+
+#endif

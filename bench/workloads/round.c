@@ -1,0 +1,15 @@
+#include "support/trials/round.h"
+#include "bench/workload.h"
+
+static trial describe(const workload *row)
+{
+    return rounding_trial(row->settings, SHAPE(row->type, (int64_t)row->units));
+}
+
+static const workload rows[] = {
+    FLOAT_WORKLOADS("floor", 65536, PER_ELEMENT, describe, &roundings[ROUND_FLOOR]),
+    FLOAT_WORKLOADS("ceil", 65536, PER_ELEMENT, describe, &roundings[ROUND_CEIL]),
+    FLOAT_WORKLOADS("round_even", 65536, PER_ELEMENT, describe, &roundings[ROUND_EVEN]),
+    FLOAT_WORKLOADS("trunc", 65536, PER_ELEMENT, describe, &roundings[ROUND_TRUNC]),
+};
+REGISTER_WORKLOADS(rows)

@@ -1,0 +1,6 @@
+#ifndef ULNA_ATTENTION_H
+#define ULNA_ATTENTION_H
+
+#include "context.h"
+
+#endif

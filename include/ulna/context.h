@@ -1,0 +1,79 @@
+/* The context: how a call runs, as opposed to what it computes. */
+#ifndef ULNA_CONTEXT_H
+#define ULNA_CONTEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "cpu.h"
+#include "status.h"
+#include "tensor.h"
+
+typedef int32_t ulna_accuracy;
+enum {
+    ULNA_ACCURACY_FAST = 0,
+    ULNA_ACCURACY_PRECISE = 1 /**< Activations within 1 ULP. */
+};
+
+/** Calls task(argument, i) once for each i below `count`, on any threads and in any order, and
+ * returns when all have finished. Tasks never wait for each other, so a plain loop is valid. */
+typedef void (*ulna_parallel_for)(void *pool, size_t count,
+                                  void (*task)(void *argument, size_t index), void *argument);
+
+/** The answer to a call that is only asked about. See ulna_context.plan. */
+typedef struct ulna_plan {
+    ulna_variant variant; /**< The variant that would run. */
+    int32_t reserved_word;
+    uint64_t workspace_size; /**< The bytes that this call needs, at the context's thread count. */
+    ulna_tensor output;      /**< A dense view of the main output's type and shape, without data. */
+    uint64_t reserved[8];
+} ulna_plan;
+
+/** Start from ULNA_CONTEXT_INIT. A null context means the same.
+ *
+ * Ops only read the context itself, but write to its workspace, error and plan: calls that run at
+ * the same time each need their own. */
+typedef struct ulna_context {
+    uint32_t size;        /**< sizeof(ulna_context) */
+    ulna_variant variant; /**< Forces a variant. An unavailable one is ULNA_UNSUPPORTED. */
+    ulna_accuracy accuracy;
+
+    /** The threads behind `parallel_for`, which gets at most this many tasks. Each task takes
+     * small pieces of work from a shared queue, so slow cores hold nothing up. Results are the
+     * same bits at any count. */
+    int32_t thread_count;
+    ulna_parallel_for parallel_for; /**< Null runs everything on the calling thread. */
+    void *pool;                     /**< Passed to `parallel_for`. */
+
+    /** For callers that are already inside their own threads: compute only share `part` of
+     * `part_count`. Make the same call once for each part, in any order or at once, each with its
+     * own workspace. Cannot be combined with `parallel_for`. */
+    int32_t part;
+    int32_t part_count;
+
+    /** Scratch memory, at any alignment, for the ops whose documentation asks for it. */
+    void *workspace;
+    size_t workspace_size;
+
+    ulna_error *error; /**< If not null, receives the cause of a failure. */
+
+    /** If not null, the op only checks the call and fills in this plan. It reads and writes no
+     * tensor data, so `data` pointers may be null, and so may the main output itself. */
+    ulna_plan *plan;
+} ulna_context;
+
+#define ULNA_CONTEXT_INIT  \
+    {sizeof(ulna_context), \
+     ULNA_VARIANT_AUTO,    \
+     ULNA_ACCURACY_FAST,   \
+     1,                    \
+     NULL,                 \
+     NULL,                 \
+     0,                    \
+     1,                    \
+     NULL,                 \
+     0,                    \
+     NULL,                 \
+     NULL}
+
+#endif

@@ -1,0 +1,20 @@
+/* How the API's functions are declared. */
+#ifndef ULNA_LINKAGE_H
+#define ULNA_LINKAGE_H
+
+#ifdef __cplusplus
+#define ULNA_EXTERN extern "C"
+#else
+#define ULNA_EXTERN extern
+#endif
+
+/* Static builds export nothing, so a shared library that embeds ulna keeps it private. */
+#if !defined(ULNA_BUILDING_SHARED)
+#define ULNA_API ULNA_EXTERN
+#elif defined(_WIN32)
+#define ULNA_API ULNA_EXTERN __declspec(dllexport)
+#else
+#define ULNA_API ULNA_EXTERN __attribute__((visibility("default")))
+#endif
+
+#endif

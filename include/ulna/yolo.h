@@ -1,0 +1,6 @@
+#ifndef ULNA_YOLO_H
+#define ULNA_YOLO_H
+
+#include "context.h"
+
+#endif

@@ -1,0 +1,28 @@
+/* The few compiler extensions that the library uses, each with a plain C meaning. */
+#ifndef ULNA_KERNELS_COMPILER_H
+#define ULNA_KERNELS_COMPILER_H
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "ulna relies on NaN, infinities and the order of sums: build it without -ffast-math"
+#endif
+
+#define ULNA_PRAGMA(text) _Pragma(#text)
+
+#if defined(__GNUC__) || defined(__clang__)
+/* For functions that are specialized by constant arguments, or that take vectors. */
+#define ULNA_INLINE static inline __attribute__((always_inline))
+#define ULNA_NOINLINE __attribute__((noinline))
+#define ULNA_COLD __attribute__((cold))
+#define ULNA_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ULNA_UNROLL(count) ULNA_PRAGMA(GCC unroll count)
+#else
+#define ULNA_INLINE static inline
+#define ULNA_NOINLINE
+#define ULNA_COLD
+#define ULNA_UNLIKELY(condition) (condition)
+#define ULNA_UNROLL(count)
+#endif
+
+#define ULNA_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+#endif

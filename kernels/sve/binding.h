@@ -1,0 +1,94 @@
+/* The vector vocabulary in SVE, at any vector length. */
+#ifndef ULNA_KERNELS_SVE_BINDING_H
+#define ULNA_KERNELS_SVE_BINDING_H
+
+#if VEC_LANE_BITS == 32
+#include "kernels/sve/lanes32.h"
+#else
+#include "kernels/sve/lanes16.h"
+#endif
+
+#define VEC_MAX_LANES (2048 / VEC_LANE_BITS)
+
+typedef svbool_t vmask;
+typedef vec vsegment;
+
+ULNA_INLINE vec vec_splat(float value) { return SVE_FLOAT(svdup_n)((vlane)value); }
+ULNA_INLINE vec vec_load_splat(const vlane *p) { return SVE_FLOAT(svdup_n)(*p); }
+ULNA_INLINE vbits vec_to_bits(vec v) { return SVE_BITS(svreinterpret)(v); }
+ULNA_INLINE vec vec_from_bits(vbits b) { return SVE_FLOAT(svreinterpret)(b); }
+
+ULNA_INLINE vec vec_load_f32(const float *p) { return sve_load_f32(sve_all(), p); }
+ULNA_INLINE vec vec_load_f16(const ulna_f16 *p) { return sve_load_f16(sve_all(), p); }
+ULNA_INLINE void vec_store_f32(float *p, vec v) { sve_store_f32(sve_all(), p, v); }
+ULNA_INLINE void vec_store_f16(ulna_f16 *p, vec v) { sve_store_f16(sve_all(), p, v); }
+ULNA_INLINE vec vec_load_part_f32(const float *p, size_t count)
+{
+    return sve_load_f32(vmask_first(count), p);
+}
+ULNA_INLINE vec vec_load_part_f16(const ulna_f16 *p, size_t count)
+{
+    return sve_load_f16(vmask_first(count), p);
+}
+ULNA_INLINE void vec_store_part_f32(float *p, size_t count, vec v)
+{
+    sve_store_f32(vmask_first(count), p, v);
+}
+ULNA_INLINE void vec_store_part_f16(ulna_f16 *p, size_t count, vec v)
+{
+    sve_store_f16(vmask_first(count), p, v);
+}
+
+ULNA_INLINE vec vec_add(vec a, vec b) { return svadd_x(sve_all(), a, b); }
+ULNA_INLINE vec vec_sub(vec a, vec b) { return svsub_x(sve_all(), a, b); }
+ULNA_INLINE vec vec_mul(vec a, vec b) { return svmul_x(sve_all(), a, b); }
+ULNA_INLINE vec vec_div(vec a, vec b) { return svdiv_x(sve_all(), a, b); }
+ULNA_INLINE vec vec_fma(vec a, vec b, vec c) { return svmla_x(sve_all(), c, a, b); }
+ULNA_INLINE vec vec_fnma(vec a, vec b, vec c) { return svmls_x(sve_all(), c, a, b); }
+ULNA_INLINE vec vec_min(vec a, vec b) { return svmin_x(sve_all(), a, b); }
+ULNA_INLINE vec vec_max(vec a, vec b) { return svmax_x(sve_all(), a, b); }
+ULNA_INLINE vec vec_neg(vec v) { return svneg_x(sve_all(), v); }
+ULNA_INLINE vec vec_abs(vec v) { return svabs_x(sve_all(), v); }
+ULNA_INLINE vec vec_sqrt(vec v) { return svsqrt_x(sve_all(), v); }
+ULNA_INLINE vec vec_floor(vec v) { return svrintm_x(sve_all(), v); }
+ULNA_INLINE vec vec_ceil(vec v) { return svrintp_x(sve_all(), v); }
+ULNA_INLINE vec vec_round_even(vec v) { return svrintn_x(sve_all(), v); }
+ULNA_INLINE vec vec_trunc(vec v) { return svrintz_x(sve_all(), v); }
+ULNA_INLINE float vec_reduce_max(vec v) { return svmaxv(sve_all(), v); }
+
+ULNA_INLINE vmask vec_lt(vec a, vec b) { return svcmplt(sve_all(), a, b); }
+ULNA_INLINE vmask vec_le(vec a, vec b) { return svcmple(sve_all(), a, b); }
+ULNA_INLINE vmask vec_eq(vec a, vec b) { return svcmpeq(sve_all(), a, b); }
+ULNA_INLINE vec vec_select(vmask m, vec yes, vec no) { return svsel(m, yes, no); }
+ULNA_INLINE vmask vmask_and(vmask a, vmask b) { return svand_b_z(sve_all(), a, b); }
+ULNA_INLINE vmask vmask_or(vmask a, vmask b) { return svorr_b_z(sve_all(), a, b); }
+ULNA_INLINE vmask vmask_not(vmask m) { return svnot_b_z(sve_all(), m); }
+ULNA_INLINE bool vmask_any(vmask m) { return svptest_any(sve_all(), m); }
+
+ULNA_INLINE vbits vbits_splat(vlane_bits value) { return SVE_BITS(svdup_n)(value); }
+ULNA_INLINE vbits vbits_add(vbits a, vbits b) { return svadd_x(sve_all(), a, b); }
+ULNA_INLINE vbits vbits_sub(vbits a, vbits b) { return svsub_x(sve_all(), a, b); }
+ULNA_INLINE vbits vbits_and(vbits a, vbits b) { return svand_x(sve_all(), a, b); }
+ULNA_INLINE vbits vbits_or(vbits a, vbits b) { return svorr_x(sve_all(), a, b); }
+#define vbits_shift_left(b, constant) svlsl_x(sve_all(), b, (vlane_bits)(constant))
+#define vbits_shift_right(b, constant) svlsr_x(sve_all(), b, (vlane_bits)(constant))
+
+ULNA_INLINE vec vec_zip_low(vec a, vec b) { return svzip1(a, b); }
+ULNA_INLINE vec vec_zip_high(vec a, vec b) { return svzip2(a, b); }
+ULNA_INLINE vec vec_unzip_even(vec a, vec b) { return svuzp1(a, b); }
+ULNA_INLINE vec vec_unzip_odd(vec a, vec b) { return svuzp2(a, b); }
+
+ULNA_INLINE vsegment vec_load_segment(const vlane *p) { return svld1rq(sve_all(), p); }
+#define vec_fma_lane(a, segment, lane, c) svmla_lane(c, a, segment, lane)
+#define vec_mul_lane(a, segment, lane) svmul_lane(a, segment, lane)
+
+typedef float vcoefficient;
+#define VEC_COEFFICIENT(value) (value)
+
+ULNA_INLINE vec vec_coefficient(const vcoefficient *c) { return vec_splat(*c); }
+ULNA_INLINE vec vec_horner_step(vec a, vec b, const vcoefficient *c)
+{
+    return vec_fma(a, b, vec_splat(*c));
+}
+
+#endif

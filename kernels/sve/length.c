@@ -1,0 +1,5 @@
+#include "kernels/sve/length.h"
+
+#include <arm_sve.h>
+
+int32_t ulna_read_sve_bits(void) { return (int32_t)svcntb() * 8; }

@@ -1,0 +1,40 @@
+/* Each op family has one const table of kernels per variant. These macros name and pick them. */
+#ifndef ULNA_KERNELS_TABLES_H
+#define ULNA_KERNELS_TABLES_H
+
+#include "kernels/compiler.h"
+#include "ulna/cpu.h"
+
+/* Tables from kernels/scalar/<family>.c and kernels/vector/<family>.c. */
+#define ULNA_DECLARE_KERNELS(type, family) \
+    ULNA_EXTERN const type ulna_##family##_scalar, ulna_##family##_neon, ulna_##family##_sve
+
+/* Tables from kernels/vector/half/<family>.c, which computes in fp16. */
+#define ULNA_DECLARE_HALF_KERNELS(type, family) \
+    ULNA_EXTERN const type ulna_##family##_neon_half, ulna_##family##_sve_half
+
+#if ULNA_BUILD_NEON
+#define ULNA_IF_NEON(condition, table, otherwise) ((condition) ? &(table) : (otherwise))
+#else
+#define ULNA_IF_NEON(condition, table, otherwise) ((void)(condition), (otherwise))
+#endif
+
+#if ULNA_BUILD_SVE
+#define ULNA_IF_SVE(condition, table, otherwise) ((condition) ? &(table) : (otherwise))
+#else
+#define ULNA_IF_SVE(condition, table, otherwise) ((void)(condition), (otherwise))
+#endif
+
+/* A variant's table. neon-fp16 shares neon's. */
+#define ULNA_KERNELS(family, variant)                                                \
+    ULNA_IF_SVE((variant) == ULNA_VARIANT_SVE, ulna_##family##_sve,                  \
+                ULNA_IF_NEON((variant) != ULNA_VARIANT_SCALAR, ulna_##family##_neon, \
+                             &ulna_##family##_scalar))
+
+/* A variant's fp16-arithmetic table, or `otherwise` if it has no such arithmetic. */
+#define ULNA_HALF_KERNELS(family, variant, otherwise)            \
+    ULNA_IF_SVE(                                                 \
+        (variant) == ULNA_VARIANT_SVE, ulna_##family##_sve_half, \
+        ULNA_IF_NEON((variant) == ULNA_VARIANT_NEON_FP16, ulna_##family##_neon_half, otherwise))
+
+#endif

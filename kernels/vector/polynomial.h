@@ -1,0 +1,21 @@
+/* Polynomials, by Horner's rule. */
+#ifndef ULNA_KERNELS_VECTOR_POLYNOMIAL_H
+#define ULNA_KERNELS_VECTOR_POLYNOMIAL_H
+
+#include "kernels/vector/vec.h"
+
+/* Defines a table from one of the lists in coefficients.h. */
+#define VEC_POLYNOMIAL(name, list) static const vcoefficient name[] = {list(VEC_COEFFICIENT)}
+
+#define VEC_EVALUATE(name, x) vec_horner(name, ULNA_COUNT(name), x)
+
+ULNA_INLINE vec vec_horner(const vcoefficient *lowest_first, size_t count, vec x)
+{
+    vec sum = vec_coefficient(&lowest_first[count - 1]);
+    ULNA_UNROLL(16)
+    for (size_t i = 2; i <= count; i++)
+        sum = vec_horner_step(sum, x, &lowest_first[count - i]);
+    return sum;
+}
+
+#endif

@@ -1,0 +1,17 @@
+#include "kernels/round.h"
+
+#include "kernels/vector/map.h"
+
+#define DEFINE_ROUNDING(name)                                      \
+    static void name##_f32(const ulna_block *block, const void *p) \
+    {                                                              \
+        (void)p;                                                   \
+        vec_map(block, ULNA_F32, vec_##name);                      \
+    }                                                              \
+    static void name##_f16(const ulna_block *block, const void *p) \
+    {                                                              \
+        (void)p;                                                   \
+        vec_map(block, ULNA_F16, vec_##name);                      \
+    }                                                              \
+    const ulna_map_kernels VEC_TABLE(name) = {name##_f32, name##_f16};
+ULNA_FOR_EACH_ROUNDING(DEFINE_ROUNDING)

@@ -1,0 +1,113 @@
+#include "src/core/call.h"
+
+#include <string.h>
+
+#include "src/core/cpu.h"
+
+/* No struct will grow this far: a larger size is a field that was never set. */
+#define MAX_STRUCT_SIZE 4096
+
+ulna_status ulna_read_struct(const ulna_call *call, const char *name, const void *given,
+                             void *defaults, size_t size, size_t first_size)
+{
+    if (!given)
+        return ULNA_OK;
+    uint32_t given_size;
+    memcpy(&given_size, given, sizeof given_size);
+    ULNA_REQUIRE(call, given_size >= first_size && given_size <= MAX_STRUCT_SIZE, name,
+                 "size must be the struct's, as its _INIT macro sets it", given_size,
+                 (int64_t)size);
+    memcpy(defaults, given, ulna_min(given_size, size));
+    for (size_t i = size; i < given_size; i++)
+        if (((const unsigned char *)given)[i] != 0)
+            return ULNA_FAIL(call, ULNA_UNSUPPORTED, name,
+                             "a field that this version lacks is set, at byte", (int64_t)i);
+    return ULNA_OK;
+}
+
+static ulna_status check_threads(const ulna_call *call)
+{
+    const ulna_context *context = &call->context;
+    ULNA_REQUIRE(call, context->thread_count >= 1, "context", "thread_count must be at least 1",
+                 context->thread_count);
+    ULNA_REQUIRE(call, context->parallel_for || context->thread_count == 1, "context",
+                 "a thread_count above 1 needs parallel_for", context->thread_count);
+    ULNA_REQUIRE(call, context->part >= 0 && context->part < context->part_count, "context",
+                 "part must be from 0 to part_count - 1", context->part, context->part_count);
+    ULNA_REQUIRE(call, !context->parallel_for || context->part_count == 1, "context",
+                 "parts cannot be combined with parallel_for", context->part_count);
+    return ULNA_OK;
+}
+
+ulna_status ulna_call_begin(ulna_call *call, const ulna_context *context)
+{
+    call->context = (ulna_context)ULNA_CONTEXT_INIT;
+    call->variant = ULNA_VARIANT_SCALAR;
+    call->workspace_size = call->scratch_size = 0;
+    call->shared = call->scratch = NULL;
+    ULNA_TRY(ulna_read_struct(call, "context", context, &call->context, sizeof *context,
+                              sizeof *context));
+    const uint32_t cpu = ulna_cpu_variants();
+    ULNA_REQUIRE(call, !(cpu & ULNA_CPU_BAD_CAP), "ULNA_MAX_ISA",
+                 "must be scalar, neon, neon-fp16 or sve");
+    if (!context)
+        return ULNA_OK;
+    if (!ulna_variant_available(context->variant))
+        return ULNA_FAIL(call, ULNA_UNSUPPORTED, "context",
+                         "variant must be one that the build, the CPU and ULNA_MAX_ISA allow",
+                         context->variant);
+    ULNA_REQUIRE(
+        call, context->accuracy == ULNA_ACCURACY_FAST || context->accuracy == ULNA_ACCURACY_PRECISE,
+        "context", "accuracy must be fast or precise", context->accuracy);
+    if (ulna_call_is_asked(call))
+        memset(&call->output, 0, sizeof call->output);
+    return check_threads(call);
+}
+
+ulna_variant ulna_best_variant(const ulna_call *call, int32_t sve_bits)
+{
+    if (call->context.variant != ULNA_VARIANT_AUTO)
+        return call->context.variant;
+    return ulna_cpu_best(ulna_cpu_variants(), sve_bits);
+}
+
+static size_t aligned_size(size_t size)
+{
+    const size_t slack = ULNA_WORKSPACE_ALIGNMENT - 1;
+    return ulna_saturating_add(size, slack) & ~slack;
+}
+
+ulna_status ulna_call_reserve(ulna_call *call, size_t shared_size, size_t scratch_size)
+{
+    const ulna_context *context = &call->context;
+    if (shared_size == 0 && scratch_size == 0)
+        return ULNA_OK;
+    shared_size = aligned_size(shared_size);
+    call->scratch_size = aligned_size(scratch_size);
+    size_t size = ulna_saturating_mul(call->scratch_size, (size_t)context->thread_count);
+    size =
+        ulna_saturating_add(ulna_saturating_add(size, shared_size), ULNA_WORKSPACE_ALIGNMENT - 1);
+    ULNA_REQUIRE(call, size <= PTRDIFF_MAX, "workspace", "the size that this call needs overflows");
+    call->workspace_size = size;
+    if (ulna_call_is_asked(call))
+        return ULNA_OK;
+
+    const size_t given = context->workspace ? context->workspace_size : 0;
+    if (given < size)
+        return ULNA_FAIL(call, ULNA_WORKSPACE_TOO_SMALL, "workspace",
+                         "must have the bytes that the plan gives", (int64_t)given, (int64_t)size);
+    char *start = context->workspace;
+    start += (0 - (uintptr_t)start) % ULNA_WORKSPACE_ALIGNMENT;
+    call->shared = start;
+    call->scratch = start + shared_size;
+    return ULNA_OK;
+}
+
+bool ulna_call_answer(const ulna_call *call)
+{
+    if (!ulna_call_is_asked(call))
+        return false;
+    *call->context.plan = (ulna_plan){
+        .variant = call->variant, .workspace_size = call->workspace_size, .output = call->output};
+    return true;
+}

@@ -1,0 +1,78 @@
+/* The state of one public call: its context, its failure, its variant and its workspace.
+ *
+ * Every op goes: ulna_call_begin, the checks of check.h, ulna_call_choose, ulna_call_reserve if it
+ * needs workspace, ulna_call_answer, any checks of tensor data, and only then the work. */
+#ifndef ULNA_CORE_CALL_H
+#define ULNA_CORE_CALL_H
+
+#include <stdbool.h>
+
+#include "kernels/compiler.h"
+#include "kernels/sizes.h"
+#include "ulna/context.h"
+
+#define ULNA_WORKSPACE_ALIGNMENT 64
+
+typedef struct {
+    ulna_context context;
+    ulna_variant variant;
+    size_t workspace_size;
+    size_t scratch_size;
+    void *shared;       /* workspace that all tasks see */
+    void *scratch;      /* then one slice for each thread */
+    ulna_tensor output; /* only when asked: the plan's output */
+} ulna_call;
+
+#define ULNA_TRY(step)                          \
+    do {                                        \
+        const ulna_status step_status = (step); \
+        if (step_status != ULNA_OK)             \
+            return step_status;                 \
+    } while (0)
+
+/* Records a failure, with up to four numbers after the rule, and evaluates to its status. */
+#define ULNA_FAIL(call, status, argument, ...) \
+    (ULNA_REPORT(call, status, argument, __VA_ARGS__, 0), (ulna_status)(status))
+#define ULNA_REPORT(call, status, argument, rule, ...)                                         \
+    ulna_report((call)->context.error, status, argument, rule, (const int64_t[]){__VA_ARGS__}, \
+                sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t) - 1)
+
+/* Returns ULNA_INVALID_ARGUMENT from the calling function unless the condition holds. */
+#define ULNA_REQUIRE(call, condition, argument, ...)                              \
+    do {                                                                          \
+        if (!(condition))                                                         \
+            return ULNA_FAIL(call, ULNA_INVALID_ARGUMENT, argument, __VA_ARGS__); \
+    } while (0)
+
+ULNA_COLD void ulna_report(ulna_error *error, ulna_status status, const char *argument,
+                           const char *rule, const int64_t *values, size_t value_count);
+
+ulna_status ulna_call_begin(ulna_call *call, const ulna_context *context);
+
+/* Copies a struct that starts with its size over `defaults`. Null changes nothing. A struct from
+ * newer headers is accepted if the fields that this build lacks are zero. `first_size` is the size
+ * at the struct's first release. */
+ulna_status ulna_read_struct(const ulna_call *call, const char *name, const void *given,
+                             void *defaults, size_t size, size_t first_size);
+
+#define ULNA_READ_OPTIONS(call, given, defaults) \
+    ulna_read_struct(call, "options", given, defaults, sizeof *(defaults), sizeof *(defaults))
+
+/* The variant for a kernel whose SVE form beats NEON from vectors of `sve_bits` on. */
+ulna_variant ulna_best_variant(const ulna_call *call, int32_t sve_bits);
+
+static inline void ulna_call_choose(ulna_call *call, int32_t sve_bits)
+{
+    call->variant = ulna_best_variant(call, sve_bits);
+}
+
+/* Lays out the workspace: `shared_size` bytes once, and `scratch_size` for each thread, all at
+ * ULNA_WORKSPACE_ALIGNMENT. Compute the sizes with saturating arithmetic. */
+ulna_status ulna_call_reserve(ulna_call *call, size_t shared_size, size_t scratch_size);
+
+static inline bool ulna_call_is_asked(const ulna_call *call) { return call->context.plan != NULL; }
+
+/* If the call is only asked about, fills in the plan and returns true. */
+bool ulna_call_answer(const ulna_call *call);
+
+#endif

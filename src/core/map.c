@@ -1,0 +1,99 @@
+#include "src/core/map.h"
+
+#include "src/core/loop.h"
+#include "src/core/tasks.h"
+
+#define MAX_OPERANDS (1 + ULNA_MAP_MAX_INPUTS)
+#define STAGED_COLUMNS 256
+
+typedef struct {
+    ulna_loop loop;
+    const ulna_tensor *const *operands;
+    size_t element_sizes[MAX_OPERANDS];
+    uint32_t staged; /* a bit for each operand whose rows are not contiguous */
+    ulna_map_kernel kernel;
+    const void *parameters;
+} map_job;
+
+static void run_kernel(const map_job *job, void *const *starts, size_t rows, size_t columns)
+{
+    const ptrdiff_t *row_strides = job->loop.axes[1].strides;
+    ulna_block block = {
+        .rows = rows, .columns = columns, .y = starts[0], .y_stride = row_strides[0]};
+    for (size_t k = 1; k < job->loop.operand_count; k++) {
+        block.x[k - 1].data = starts[k];
+        block.x[k - 1].stride = row_strides[k];
+    }
+    job->kernel(&block, job->parameters);
+}
+
+/* Kernels take contiguous rows, so any other row passes through a tile on the stack. */
+static ULNA_NOINLINE void run_staged_row(const map_job *job, void *const *starts, size_t columns)
+{
+    float tiles[MAX_OPERANDS][STAGED_COLUMNS];
+    const ptrdiff_t *strides = job->loop.axes[0].strides;
+    const size_t *sizes = job->element_sizes;
+    for (size_t column = 0; column < columns; column += STAGED_COLUMNS) {
+        const size_t count = ulna_min(STAGED_COLUMNS, columns - column);
+        void *pieces[MAX_OPERANDS] = {NULL};
+        for (size_t k = 0; k < job->loop.operand_count; k++) {
+            if (!starts[k])
+                continue;
+            void *source = ulna_step(starts[k], column, strides[k]);
+            const bool staged = job->staged >> k & 1;
+            const bool already_filled = column > 0 && strides[k] == 0;
+            if (staged && k > 0 && !already_filled)
+                ulna_copy_strided(tiles[k], (ptrdiff_t)sizes[k], source, strides[k], count,
+                                  sizes[k]);
+            pieces[k] = staged ? tiles[k] : source;
+        }
+        run_kernel(job, pieces, 1, count);
+        if (job->staged & 1)
+            ulna_copy_strided(ulna_step(starts[0], column, strides[0]), strides[0], tiles[0],
+                              (ptrdiff_t)sizes[0], count, sizes[0]);
+    }
+}
+
+static void map_task(const void *argument, size_t first, size_t end, void *scratch)
+{
+    (void)scratch;
+    const map_job *job = argument;
+    const size_t width = job->loop.axes[0].extent, height = job->loop.axes[1].extent;
+    while (first < end) {
+        ptrdiff_t offsets[MAX_OPERANDS];
+        void *starts[MAX_OPERANDS] = {NULL};
+        ulna_loop_offsets(&job->loop, first, offsets);
+        for (size_t k = 0; k < job->loop.operand_count; k++)
+            if (job->operands[k])
+                starts[k] = (char *)job->operands[k]->data + offsets[k];
+
+        const size_t columns = ulna_min(width - first % width, end - first);
+        size_t rows = 1;
+        if (job->staged) {
+            run_staged_row(job, starts, columns);
+        } else {
+            if (columns == width)
+                rows = ulna_min((end - first) / width, height - first / width % height);
+            run_kernel(job, starts, rows, columns);
+        }
+        first += rows * columns;
+    }
+}
+
+void ulna_map(const ulna_call *call, const ulna_tensor *const *operands, size_t operand_count,
+              ulna_map_kernel kernel, const void *parameters)
+{
+    map_job job;
+    job.operands = operands;
+    job.kernel = kernel;
+    job.parameters = parameters;
+    job.staged = 0;
+    ulna_loop_init(&job.loop, operands, operand_count, ULNA_ALL_AXES);
+    const ulna_loop_axis *columns = &job.loop.axes[0];
+    for (size_t k = 0; k < operand_count; k++) {
+        job.element_sizes[k] = operands[k] ? ulna_type_size(operands[k]->type) : 0;
+        if (columns->extent > 1 && columns->strides[k] != (ptrdiff_t)job.element_sizes[k])
+            job.staged |= UINT32_C(1) << k;
+    }
+    ulna_run_tasks(call, job.loop.count, ULNA_TASK_ELEMENTS, map_task, &job);
+}

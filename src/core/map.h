@@ -1,0 +1,24 @@
+/* Runs an elementwise kernel over tensors of any layout, on the caller's threads. */
+#ifndef ULNA_CORE_MAP_H
+#define ULNA_CORE_MAP_H
+
+#include "kernels/map.h"
+#include "src/core/call.h"
+
+/* operands[0] is the output, and the inputs after it broadcast to its shape. An input may be null,
+ * and then so is its pointer in the kernel's block. */
+void ulna_map(const ulna_call *call, const ulna_tensor *const *operands, size_t operand_count,
+              ulna_map_kernel kernel, const void *parameters);
+
+static inline void ulna_map_unary(const ulna_call *call, const ulna_tensor *x, const ulna_tensor *y,
+                                  ulna_map_kernel kernel, const void *parameters)
+{
+    ulna_map(call, (const ulna_tensor *const[]){y, x}, 2, kernel, parameters);
+}
+
+static inline ulna_map_kernel ulna_kernel_of_type(const ulna_map_kernels *kernels, ulna_type type)
+{
+    return type == ULNA_F32 ? kernels->f32 : kernels->f16;
+}
+
+#endif

@@ -1,0 +1,117 @@
+#include "src/core/overlap.h"
+
+#include "kernels/sizes.h"
+
+/* Bytes from a view's `data` down to its lowest byte, and up to just past its highest. */
+typedef struct {
+    size_t below;
+    size_t above;
+} reach;
+
+static size_t stride_bytes(const ulna_tensor *view, int32_t axis)
+{
+    const int64_t stride = view->strides[axis];
+    const uint64_t magnitude = stride < 0 ? 0 - (uint64_t)stride : (uint64_t)stride;
+    return magnitude > PTRDIFF_MAX
+               ? SIZE_MAX
+               : ulna_saturating_mul((size_t)magnitude, ulna_type_size(view->type));
+}
+
+static reach reach_of(const ulna_tensor *view)
+{
+    reach total = {0, ulna_type_size(view->type)};
+    for (int32_t axis = 0; axis < view->rank; axis++) {
+        if (view->shape[axis] <= 1)
+            continue;
+        size_t *side = view->strides[axis] < 0 ? &total.below : &total.above;
+        *side = ulna_saturating_add(
+            *side, ulna_saturating_mul(stride_bytes(view, axis), (size_t)view->shape[axis] - 1));
+    }
+    return total;
+}
+
+bool ulna_span_fits(const ulna_tensor *view)
+{
+    const reach span = reach_of(view);
+    const uintptr_t address = (uintptr_t)view->data;
+    if (ulna_saturating_add(span.below, span.above) > PTRDIFF_MAX)
+        return false;
+    return !view->data || (span.below <= address && span.above <= UINTPTR_MAX - address);
+}
+
+bool ulna_overlaps_itself(const ulna_tensor *view)
+{
+    const size_t count = (size_t)ulna_element_count(view);
+    if (count == 0)
+        return false;
+    const reach span = reach_of(view);
+    if (count * ulna_type_size(view->type) > span.below + span.above)
+        return true;
+    for (int32_t axis = 0; axis < view->rank; axis++) {
+        if (view->shape[axis] == 1)
+            continue;
+        const size_t stride = stride_bytes(view, axis);
+        if (stride == 0)
+            return true;
+        /* One step along another axis must not land on a position of this one. */
+        for (int32_t other = 0; other < view->rank; other++) {
+            if (other == axis || view->shape[other] == 1)
+                continue;
+            const size_t step = stride_bytes(view, other);
+            if (step % stride == 0 && step / stride < (size_t)view->shape[axis])
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the byte `offset` above the view's lowest is in an element, found by taking the longest
+ * strides first. */
+static bool holds_byte(const ulna_tensor *view, size_t offset)
+{
+    uint32_t taken = 0;
+    for (;;) {
+        int32_t longest = -1;
+        size_t stride = 0;
+        for (int32_t axis = 0; axis < view->rank; axis++) {
+            if (!(taken >> axis & 1) && view->shape[axis] > 1 &&
+                stride_bytes(view, axis) > stride) {
+                longest = axis;
+                stride = stride_bytes(view, axis);
+            }
+        }
+        if (longest < 0)
+            return offset < ulna_type_size(view->type);
+        taken |= UINT32_C(1) << longest;
+        offset -= stride * ulna_min(offset / stride, (size_t)view->shape[longest] - 1);
+    }
+}
+
+bool ulna_views_overlap(const ulna_tensor *a, const ulna_tensor *b)
+{
+    if (!a->data || !b->data)
+        return false;
+    const reach a_span = reach_of(a), b_span = reach_of(b);
+    const uintptr_t a_low = (uintptr_t)a->data - a_span.below,
+                    a_high = (uintptr_t)a->data + a_span.above - 1;
+    const uintptr_t b_low = (uintptr_t)b->data - b_span.below,
+                    b_high = (uintptr_t)b->data + b_span.above - 1;
+    if (a_high < b_low || b_high < a_low || ulna_element_count(a) == 0 ||
+        ulna_element_count(b) == 0)
+        return false;
+    const uintptr_t low = a_low > b_low ? a_low : b_low, high = a_high < b_high ? a_high : b_high;
+    return (holds_byte(a, low - a_low) && holds_byte(b, low - b_low)) ||
+           (holds_byte(a, high - a_low) && holds_byte(b, high - b_low));
+}
+
+bool ulna_same_view(const ulna_tensor *a, const ulna_tensor *b)
+{
+    if (a->data != b->data || a->rank != b->rank ||
+        ulna_type_size(a->type) != ulna_type_size(b->type))
+        return false;
+    for (int32_t axis = 0; axis < a->rank; axis++)
+        if (a->shape[axis] != b->shape[axis] ||
+            (a->shape[axis] > 1 && a->strides[axis] != b->strides[axis]))
+            return false;
+    return true;
+}

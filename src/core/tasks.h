@@ -1,0 +1,25 @@
+/* Shares an op's work among the caller's threads, or picks out one part of it. */
+#ifndef ULNA_CORE_TASKS_H
+#define ULNA_CORE_TASKS_H
+
+#include "src/core/call.h"
+
+/* Elements of cheap work that take a few microseconds, enough to be worth another thread. */
+#define ULNA_TASK_ELEMENTS 16384
+
+/* Does units `first` to `end` - 1. Their results must not depend on where ranges are cut.
+ * `scratch` is the running thread's slice of the workspace. */
+typedef void (*ulna_task)(const void *job, size_t first, size_t end, void *scratch);
+
+/* Runs units 0 to `count` - 1, cut at multiples of `grain`, lowest first. With parallel_for all are
+ * done on return. With parts only this part's are, so a second stage cannot rely on a first. */
+void ulna_run_tasks(const ulna_call *call, size_t count, size_t grain, ulna_task task,
+                    const void *job);
+
+/* The grain for units of `elements` each. */
+static inline size_t ulna_grain_for(size_t elements)
+{
+    return ulna_divide_up(ULNA_TASK_ELEMENTS, ulna_max(elements, 1));
+}
+
+#endif

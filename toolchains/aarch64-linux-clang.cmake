@@ -1,0 +1,5 @@
+include(${CMAKE_CURRENT_LIST_DIR}/aarch64-linux.cmake)
+find_program(CMAKE_C_COMPILER NAMES clang-22 clang REQUIRED)
+find_program(CMAKE_CXX_COMPILER NAMES clang++-22 clang++ REQUIRED)
+set(CMAKE_C_COMPILER_TARGET aarch64-linux-gnu)
+set(CMAKE_CXX_COMPILER_TARGET aarch64-linux-gnu)
