@@ -1,0 +1,220 @@
+# shellcheck shell=bash
+# Set-up that the scripts share. It writes to standard error only, and only when something is missing.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+venv=$root/build/venv
+sysroot=$root/build/sysroot # toolchains/aarch64-linux.cmake searches it
+jobs=$(getconf _NPROCESSORS_ONLN)
+reference_llvm=22
+
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+fail() {
+    say "$@"
+    exit 1
+}
+
+# Prints the comment at the top of the calling script.
+print_help() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$root/scripts/${0##*/}"; }
+
+refuse_option() {
+    say "unknown option '$1'; try --help"
+    exit 2
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        printf '%s\n' "$output" >&2
+        return 1
+    }
+}
+
+has_command() { command -v "$1" >/dev/null; }
+is_arm_host() { [[ $(uname -m) == aarch64 || $(uname -m) == arm64 ]]; }
+
+# can_link COMPILER FILE: the compiler finds the library.
+can_link() { [[ $("$1" -print-file-name="$2" 2>/dev/null) == /* ]]; }
+
+# Looks for what a Debian package provides, so that other systems and hand-made installs count too.
+has_package() {
+    case $1 in
+    gcc) has_command cc ;;
+    g++) has_command c++ ;;
+    libc6-dev) can_link cc crt1.o ;;
+    gcc-aarch64-linux-gnu) has_command aarch64-linux-gnu-gcc ;;
+    g++-aarch64-linux-gnu) has_command aarch64-linux-gnu-g++ ;;
+    libc6-dev-arm64-cross) can_link aarch64-linux-gnu-gcc crt1.o ;;
+    libarm-compute-dev) can_link cc libarm_compute.so ;;
+    lib*-dev) can_link cc "${1%-dev}.so" ;;
+    llvm-*) has_command "llvm-mca-${1#llvm-}" ;;
+    ninja-build) has_command ninja ;;
+    qemu-user) has_command qemu-aarch64 ;;
+    python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
+    ca-certificates) [[ -e /etc/ssl/certs/ca-certificates.crt ]] || ! has_command apt-get ;;
+    *) has_command "$1" ;;
+    esac
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif has_command sudo; then
+        sudo "$@"
+    else
+        fail "there is no sudo; as root, run: $*"
+    fi
+}
+
+update_package_lists() {
+    [[ -z ${lists_are_fresh:-} ]] || return 0
+    # One broken third-party source need not stop the installation.
+    as_root apt-get -qq update >&2 || say "going on with the package lists as they are"
+    lists_are_fresh=1
+}
+
+is_installable() { [[ $(apt-cache pkgnames "$1" 2>/dev/null) ]]; }
+
+# need PACKAGE...: installs those that are missing.
+need() {
+    local package missing=()
+    for package; do
+        [[ " ${missing[*]:-} " == *" $package "* ]] || has_package "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    has_command apt-get || fail "install what these Debian packages provide: ${missing[*]}"
+    say "installing ${missing[*]}"
+    update_package_lists
+    quietly as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}"
+}
+
+# The packages that build C for this host, and C and C++ for AArch64.
+# shellcheck disable=SC2034
+{
+    native_c=(cmake ninja-build gcc libc6-dev)
+    if is_arm_host; then
+        aarch64_c=("${native_c[@]}")
+        aarch64_cxx=(g++)
+    else
+        aarch64_c=(cmake ninja-build gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+        aarch64_cxx=(g++-aarch64-linux-gnu)
+    fi
+}
+
+# Prints the best version of an LLVM package that is installed or on offer: ours, else the newest.
+best_llvm() {
+    local version
+    for version in $reference_llvm $(seq 30 -1 "$2"); do
+        if has_package "$1-$version" || is_installable "$1-$version"; then
+            echo "$version"
+            return
+        fi
+    done
+    return 1
+}
+
+# need_llvm PACKAGE OLDEST: installs the best version from OLDEST on, and exports LLVM_SUFFIX.
+# A suffix that is already set is the caller's choice.
+need_llvm() {
+    local version
+    [[ -z ${LLVM_SUFFIX+set} ]] || return 0
+    if ! { version=$(best_llvm "$@") && has_package "$1-$version"; }; then
+        ! has_command apt-get || update_package_lists
+        version=$(best_llvm "$@") ||
+            fail "install $1 $2 or later, and set LLVM_SUFFIX to the end of its tools' names ('' or -$2)"
+        need "$1-$version"
+    fi
+    export LLVM_SUFFIX=-$version
+}
+
+# Prints the settings of an apt that sees arm64 packages only and keeps its state in a folder.
+private_apt_settings() {
+    cat <<END
+APT::Architecture "arm64";
+#clear APT::Architectures;
+APT::Architectures { "arm64"; };
+#clear APT::Update;
+Acquire::Languages "none";
+Dir::State "$1";
+Dir::State::status "/dev/null";
+Dir::Cache "$1";
+END
+    # Ubuntu's usual mirrors have no arm64. Derivatives name their base in UBUNTU_CODENAME too.
+    local release keyring=/usr/share/keyrings/ubuntu-archive-keyring.gpg
+    release=$(sed -n 's/^UBUNTU_CODENAME=//p' /etc/os-release | tr -d '"')
+    if [[ $release ]]; then
+        echo "deb [signed-by=$keyring] http://ports.ubuntu.com/ubuntu-ports $release main universe" \
+            >"$1/sources.list"
+        echo "Dir::Etc::SourceList \"$1/sources.list\"; Dir::Etc::SourceParts \"/dev/null\";"
+    fi
+}
+
+# Unpacks arm64 packages into the sysroot, without root and without a new system architecture.
+unpack_arm64() (
+    state=$(mktemp -d)
+    trap 'rm -rf "$state"' EXIT
+    cd "$state" && mkdir -p lists/partial "$sysroot" || exit
+    private_apt_settings "$state" >apt.conf
+    quietly apt-get -c apt.conf update || true
+    quietly apt-get -c apt.conf download "$@" || exit
+    for package in *.deb; do
+        dpkg-deb --extract "$package" "$sysroot" || exit
+    done
+)
+
+# need_arm64 LIBRARY PACKAGE...: makes an AArch64 library available to the toolchain files. Name its
+# development and run-time packages; libc and libstdc++ come with the cross compiler.
+need_arm64() {
+    local library=$1
+    shift
+    if can_link aarch64-linux-gnu-gcc "$library" ||
+        [[ -e $sysroot/usr/lib/aarch64-linux-gnu/$library ]]; then
+        return
+    elif is_arm_host; then
+        need "$@"
+    elif has_command apt-get; then
+        say "unpacking the arm64 packages $* into build/sysroot"
+        unpack_arm64 "$@"
+    else
+        fail "install $library for AArch64 (in Debian: $*), or unpack it into build/sysroot"
+    fi
+}
+
+# need_python REQUIREMENTS...: installs the pinned packages of these files into build/venv.
+need_python() {
+    local file
+    if ! "$venv/bin/python" -c '' 2>/dev/null || [[ ! -e $venv/bin/pip ]]; then
+        need python3 python3-venv ca-certificates
+        python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+            fail "the pinned Python packages need Python 3.11 or later"
+        quietly python3 -m venv --clear "$venv"
+    fi
+    for file; do
+        cmp -s "$root/$file" "$venv/$file" && continue
+        say "installing $file into build/venv"
+        quietly "$venv/bin/python" -m pip install --requirement "$root/$file"
+        cp "$root/$file" "$venv/$file"
+    done
+}
+
+# build_alone PRESET TARGET: builds one program under build/standalone, with no test dependencies.
+build_alone() {
+    local folder=$root/build/standalone/$1
+    if [[ ! -e $folder/build.ninja ]]; then
+        say "building in build/standalone/$1"
+        quietly cmake -S "$root" -B "$folder" --preset "$1" -DULNA_BUILD_TESTS=OFF -DULNA_WERROR=OFF
+    fi
+    quietly cmake --build "$folder" --target "$2" --parallel "$jobs"
+}
+
+# What every test build needs.
+need_test_packages() {
+    need "${native_c[@]}" g++ libcmocka-dev libhwy-dev python3 qemu-user \
+        "${aarch64_c[@]}" "${aarch64_cxx[@]}"
+    need_arm64 libcmocka.so libcmocka-dev libcmocka0
+}
+
+# Arm Compute Library 20.08, the last with a YOLO layer. Only some releases have it.
+need_peers() { need_arm64 libarm_compute_core.so.20 libarm-compute-dev libarm-compute20; }
