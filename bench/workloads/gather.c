@@ -1,0 +1,13 @@
+#include "support/trials/gather.h"
+#include "bench/workload.h"
+
+static trial describe(const workload *row)
+{
+    return gather_nd_trial(NULL, SHAPE(row->type, 30522, 384), SHAPE(ULNA_I64, 128, 1),
+                           SHAPE(row->type, 128, 384));
+}
+
+static const workload rows[] = {
+    {.name = "gather_nd_128x384", "f32", ULNA_F32, 128 * 384, PER_ELEMENT, describe},
+};
+REGISTER_WORKLOADS(rows)
