@@ -1,0 +1,21 @@
+/* The oracle of the normalizations. A set is given to it as one or more runs of elements. */
+#ifndef ULNA_KERNELS_SCALAR_NORMALIZE_H
+#define ULNA_KERNELS_SCALAR_NORMALIZE_H
+
+#include "kernels/normalize_formula.h"
+#include "ulna/tensor.h"
+
+typedef struct {
+    size_t count;
+    struct {
+        void *data;       /* null if absent */
+        ptrdiff_t stride; /* in bytes */
+        ulna_type type;
+    } operands[NORM_ELEMENT_OPERANDS];
+} ulna_norm_run;
+
+double ulna_norm_exact_sum(const ulna_norm_run *run, ulna_norm_measure measure, double centre);
+double ulna_norm_exact_factor(const ulna_norm_formula *formula, double spread);
+void ulna_norm_exact_write(const ulna_norm_run *run, double mean, double factor);
+
+#endif
