@@ -1,0 +1,31 @@
+#include "support/trials/softmax.h"
+#include "bench/workload.h"
+
+#define ROWS 128
+
+static trial describe_rows(const workload *row)
+{
+    return softmax_trial(NULL, SHAPE(row->type, ROWS, (int64_t)row->units / ROWS));
+}
+
+static trial describe_log(const workload *row)
+{
+    return log_softmax_trial(NULL, SHAPE(row->type, ROWS, (int64_t)row->units / ROWS));
+}
+
+static trial describe_channels(const workload *row)
+{
+    static const ulna_softmax_options channels = {sizeof channels, 1, 1};
+    return softmax_trial(&channels, SHAPE(row->type, 1, 21, 32, 32));
+}
+
+static const workload rows[] = {
+    FLOAT_WORKLOADS("softmax_128x128", ROWS * 128, PER_ELEMENT, describe_rows),
+    FLOAT_WORKLOADS("softmax_128x13", ROWS * 13, PER_ELEMENT, describe_rows),
+    FLOAT_WORKLOADS("softmax_128x16", ROWS * 16, PER_ELEMENT, describe_rows),
+    FLOAT_WORKLOADS("softmax_128x80", ROWS * 80, PER_ELEMENT, describe_rows),
+    FLOAT_WORKLOADS("softmax_128x85", ROWS * 85, PER_ELEMENT, describe_rows),
+    FLOAT_WORKLOADS("softmax_channels_21x32x32", 21 * 32 * 32, PER_ELEMENT, describe_channels),
+    FLOAT_WORKLOADS("log_softmax_128x128", ROWS * 128, PER_ELEMENT, describe_log),
+};
+REGISTER_WORKLOADS(rows)

@@ -1,0 +1,80 @@
+/* Softmax in fp16 arithmetic. Done plainly it would miss the error bound in three ways, each of
+ * which grows when many elements are equal: x - max rounds, small exponentials underflow though
+ * their sum counts, and 1 / sum rounds. */
+#include "kernels/vector/coefficients.h"
+#include "kernels/vector/polynomial.h"
+#include "kernels/vector/softmax_sweeps.h"
+
+/* A line's largest exponential is near 2^LIFT, and those DEPTH octaves below it are 0. */
+#define LIFT 14
+#define DEPTH (LIFT + 15)
+
+/* A sum with this is rounded to a whole number, which it leaves in the fraction bits. */
+#define ROUNDER 0x1.8p10f
+
+/* From this many octaves off 0, every x that counts is within a factor of 2 of the maximum, so the
+ * difference is exact. Nearer 0 nothing is subtracted, and the exponent field takes the offset. */
+#define FAR_OCTAVES 48.0f
+
+VEC_POLYNOMIAL(exp2_fraction, EXP2_WHOLE_STEP_F16);
+
+ULNA_INLINE vec exponential(vec x, vec offset, vec lowest, vec shift, float factor)
+{
+    const vec factor_high = vec_splat(factor), factor_low = vec_splat(factor - (vlane)factor);
+    x = vec_max(vec_sub(x, offset), lowest);
+    const vec shifted = vec_fma(x, factor_high, shift);
+    const vec r = vec_fma(x, factor_low, vec_fma(x, factor_high, vec_sub(shift, shifted)));
+    const vec power = vec_from_bits(vbits_shift_left(vec_to_bits(shifted), 10));
+    return vec_mul(power, VEC_EVALUATE(exp2_fraction, r));
+}
+
+ULNA_INLINE void exponentiate(const ulna_block *block, ulna_softmax_lines *lines, ulna_type type,
+                              ulna_softmax_direction direction)
+{
+    vlane offsets[ULNA_SOFTMAX_ROOM], lowests[ULNA_SOFTMAX_ROOM], shifts[ULNA_SOFTMAX_ROOM];
+    const float factor = lines->beta * LOG2_E;
+    for (size_t i = 0; i < line_count(block, direction); i += vec_lanes()) {
+        const vec maximum = vec_load_f32(lines->maxima + i);
+        const vec octaves = vec_mul(maximum, vec_splat(factor));
+        const vmask near = vec_lt(vec_abs(octaves), vec_splat(FAR_OCTAVES));
+        const vec top = vec_select(near, vec_round_even(octaves), vec_zero());
+        vec_store(offsets + i, vec_select(near, vec_zero(), maximum));
+        vec_store(lowests + i, vec_mul(vec_sub(top, vec_splat(DEPTH)), vec_splat(1 / factor)));
+        vec_store(shifts + i, vec_sub(vec_splat(ROUNDER + DEPTH), top));
+    }
+    const line_terms terms = {offsets, lowests, shifts, factor, true, lines->sums};
+    sweep(block, type, direction, exponential, terms);
+}
+
+ULNA_INLINE vec share(vec exponential, vec inverse_high, vec inverse_low, vec c, float drop)
+{
+    (void)c;
+    return vec_mul(vec_fma(exponential, inverse_high, vec_mul(exponential, inverse_low)),
+                   vec_splat(drop));
+}
+
+ULNA_INLINE void divide(const ulna_block *block, ulna_softmax_lines *lines, ulna_type type,
+                        ulna_softmax_direction direction)
+{
+    float inverses[ULNA_SOFTMAX_ROOM];
+    vlane highs[ULNA_SOFTMAX_ROOM], lows[ULNA_SOFTMAX_ROOM];
+    invert_sums(inverses, lines, line_count(block, direction), 1 << LIFT);
+    for (size_t i = 0; i < line_count(block, direction); i += vec_lanes()) {
+        const vec high = vec_load_f32(inverses + i);
+        vec_accumulate(inverses + i, vec_neg(high));
+        vec_store(highs + i, high);
+        vec_store(lows + i, vec_load_f32(inverses + i));
+    }
+    const line_terms terms = {highs, lows, lows, 1.0f / (1 << LIFT), false, NULL};
+    sweep(block, type, direction, share, terms);
+}
+
+DEFINE_PASS(raise_maxima, f16, ULNA_F16)
+DEFINE_PASS(exponentiate, f16, ULNA_F16)
+DEFINE_PASS(divide, f16, ULNA_F16)
+
+#define PASSES(suffix) {raise_maxima_##suffix, exponentiate_##suffix, divide_##suffix, NULL}
+#define NO_PASSES {NULL, NULL, NULL, NULL}
+
+const ulna_softmax_kernels VEC_TABLE(softmax) = {{NO_PASSES, NO_PASSES},
+                                                 {PASSES(rows_f16), PASSES(columns_f16)}};

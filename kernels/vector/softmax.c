@@ -1,0 +1,61 @@
+#include "kernels/vector/exp2.h"
+#include "kernels/vector/softmax_sweeps.h"
+
+ULNA_INLINE vec exponential(vec x, vec maximum, vec b, vec c, float factor)
+{
+    (void)b, (void)c;
+    return vec_exp2_nonpositive(vec_mul(vec_sub(x, maximum), vec_splat(factor)));
+}
+
+ULNA_INLINE void exponentiate(const ulna_block *block, ulna_softmax_lines *lines, ulna_type type,
+                              ulna_softmax_direction direction)
+{
+    const float *maxima = lines->maxima;
+    const line_terms terms = {maxima, maxima, maxima, lines->beta * LOG2_E, true, lines->sums};
+    sweep(block, type, direction, exponential, terms);
+}
+
+ULNA_INLINE vec share(vec exponential, vec inverse, vec b, vec c, float factor)
+{
+    (void)b, (void)c, (void)factor;
+    return vec_mul(exponential, inverse);
+}
+
+ULNA_INLINE void divide(const ulna_block *block, ulna_softmax_lines *lines, ulna_type type,
+                        ulna_softmax_direction direction)
+{
+    float inverses[ULNA_SOFTMAX_ROOM];
+    invert_sums(inverses, lines, line_count(block, direction), 1);
+    const line_terms terms = {inverses, inverses, inverses, 0, false, NULL};
+    sweep(block, type, direction, share, terms);
+}
+
+ULNA_INLINE vec log_share(vec x, vec maximum, vec log_sum, vec c, float beta)
+{
+    (void)c;
+    return vec_sub(vec_mul(vec_sub(x, maximum), vec_splat(beta)), log_sum);
+}
+
+ULNA_INLINE void subtract_log(const ulna_block *block, ulna_softmax_lines *lines, ulna_type type,
+                              ulna_softmax_direction direction)
+{
+    float logs[ULNA_SOFTMAX_ROOM] = {0};
+    for (size_t i = 0; i < line_count(block, direction); i++)
+        logs[i] = logf(lines->sums[i]);
+    const line_terms terms = {lines->maxima, logs, logs, lines->beta, false, NULL};
+    sweep(block, type, direction, log_share, terms);
+}
+
+#define DEFINE_PASSES(suffix, type)         \
+    DEFINE_PASS(raise_maxima, suffix, type) \
+    DEFINE_PASS(exponentiate, suffix, type) \
+    DEFINE_PASS(divide, suffix, type)       \
+    DEFINE_PASS(subtract_log, suffix, type)
+DEFINE_PASSES(f32, ULNA_F32)
+DEFINE_PASSES(f16, ULNA_F16)
+
+#define PASSES(suffix) \
+    {raise_maxima_##suffix, exponentiate_##suffix, divide_##suffix, subtract_log_##suffix}
+
+const ulna_softmax_kernels VEC_TABLE(softmax) = {{PASSES(rows_f32), PASSES(columns_f32)},
+                                                 {PASSES(rows_f16), PASSES(columns_f16)}};

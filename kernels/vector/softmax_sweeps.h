@@ -1,0 +1,230 @@
+/* The loops of softmax's passes, for both lane widths, kept apart from their math. */
+#ifndef ULNA_KERNELS_VECTOR_SOFTMAX_SWEEPS_H
+#define ULNA_KERNELS_VECTOR_SOFTMAX_SWEEPS_H
+
+#include <string.h>
+
+#include "kernels/softmax.h"
+#include "kernels/vector/vec.h"
+
+#include "wide_sum.h"
+
+#define LOG2_E 1.44269504f
+
+/* A pass maps each x with up to three terms of its line, and one factor that all lines share. */
+typedef vec (*line_function)(vec x, vec a, vec b, vec c, float factor);
+
+typedef struct {
+    const vlane *a, *b, *c;
+    float factor;
+    bool summed;
+    float *sums;
+} line_terms;
+
+/* A row's last, partial vector. It reaches back over whole ones where there are any, because NEON
+ * moves a part of a vector slowly. */
+typedef struct {
+    size_t fresh; /* elements that no whole vector covers */
+    size_t count;
+    size_t start;
+} row_tail;
+
+ULNA_INLINE void *element_at(ulna_type type, const void *data, size_t index)
+{
+    return ulna_step(data, index, type == ULNA_F32 ? 4 : 2);
+}
+
+ULNA_INLINE row_tail tail_of(size_t columns)
+{
+    const size_t count = ulna_min(columns, vec_lanes());
+    const row_tail tail = {columns % vec_lanes(), count, columns - count};
+    return tail;
+}
+
+ULNA_INLINE void raise_row_maxima(const ulna_block *block, ulna_type type, float *maxima)
+{
+    const size_t lanes = vec_lanes(), rows = block->rows, columns = block->columns;
+    const row_tail tail = tail_of(columns);
+    for (size_t row = 0; row < rows; row++) {
+        const void *x = ulna_step(block->x[0].data, row, block->x[0].stride);
+        vec high = vec_splat(maxima[row]);
+        size_t i = 0;
+        for (; i + 4 * lanes <= columns; i += 4 * lanes) {
+            const void *p = element_at(type, x, i);
+            const vec first = vec_max(vec_load_as(type, p, 0), vec_load_as(type, p, lanes));
+            const vec second =
+                vec_max(vec_load_as(type, p, 2 * lanes), vec_load_as(type, p, 3 * lanes));
+            high = vec_max(high, vec_max(first, second));
+        }
+        for (; i + lanes <= columns; i += lanes)
+            high = vec_max(high, vec_load_as(type, x, i));
+        if (tail.fresh) {
+            const vec last = vec_load_part_as(type, x, tail.start, tail.count);
+            high = vec_select(vmask_first(tail.count), vec_max(high, last), high);
+        }
+        maxima[row] = vec_reduce_max(high);
+    }
+}
+
+/* Four rows at a time. Past the last row the first stands in, which changes no maximum. */
+ULNA_INLINE void raise_column_maxima(const ulna_block *block, ulna_type type, float *maxima)
+{
+    const size_t lanes = vec_lanes(), rows = block->rows, columns = block->columns;
+    const ptrdiff_t stride = block->x[0].stride;
+    for (size_t row = 0; row < rows; row += 4) {
+        const void *x0 = ulna_step(block->x[0].data, row, stride),
+                   *x1 = ulna_step(x0, row + 1 < rows ? 1 : 0, stride),
+                   *x2 = ulna_step(x0, row + 2 < rows ? 2 : 0, stride),
+                   *x3 = ulna_step(x0, row + 3 < rows ? 3 : 0, stride);
+        for (size_t i = 0; i < columns; i += lanes) {
+            const size_t count = columns - i;
+            const vec first =
+                vec_max(vec_load_part_as(type, x0, i, count), vec_load_part_as(type, x1, i, count));
+            const vec second =
+                vec_max(vec_load_part_as(type, x2, i, count), vec_load_part_as(type, x3, i, count));
+            vec_store_f32(maxima + i, vec_max(vec_load_f32(maxima + i), vec_max(first, second)));
+        }
+    }
+}
+
+/* Read as bits, which is how vec_store writes fp16. */
+ULNA_INLINE vec splat_term(const vlane *term)
+{
+    vlane_bits bits;
+    memcpy(&bits, term, sizeof bits);
+    return vec_from_bits(vbits_splat(bits));
+}
+
+ULNA_INLINE void sweep_rows(const ulna_block *block, ulna_type type, line_function f,
+                            line_terms terms)
+{
+    const size_t lanes = vec_lanes(), rows = block->rows, columns = block->columns;
+    const row_tail tail = tail_of(columns);
+    const vmask fresh =
+        vmask_and(vmask_first(tail.count), vmask_not(vmask_first(tail.count - tail.fresh)));
+    for (size_t row = 0; row < rows; row++) {
+        const void *x = ulna_step(block->x[0].data, row, block->x[0].stride);
+        void *y = ulna_step(block->y, row, block->y_stride);
+        const vec a = splat_term(terms.a + row), b = splat_term(terms.b + row),
+                  c = splat_term(terms.c + row);
+        /* Loaded first, because y may be x. */
+        const vec last =
+            tail.fresh ? vec_load_part_as(type, x, tail.start, tail.count) : vec_zero();
+        vwide sum = vwide_splat(0);
+        size_t i = 0;
+        for (; i + 4 * lanes <= columns; i += 4 * lanes) {
+            const void *from = element_at(type, x, i);
+            void *to = element_at(type, y, i);
+            const vec v0 = f(vec_load_as(type, from, 0), a, b, c, terms.factor),
+                      v1 = f(vec_load_as(type, from, lanes), a, b, c, terms.factor),
+                      v2 = f(vec_load_as(type, from, 2 * lanes), a, b, c, terms.factor),
+                      v3 = f(vec_load_as(type, from, 3 * lanes), a, b, c, terms.factor);
+            vec_store_as(type, to, 0, v0);
+            vec_store_as(type, to, lanes, v1);
+            vec_store_as(type, to, 2 * lanes, v2);
+            vec_store_as(type, to, 3 * lanes, v3);
+            sum = vwide_add(sum, vwide_add(vwide_add(vwide_of(v0), vwide_of(v1)),
+                                           vwide_add(vwide_of(v2), vwide_of(v3))));
+        }
+        for (; i + lanes <= columns; i += lanes) {
+            const vec v = f(vec_load_as(type, x, i), a, b, c, terms.factor);
+            vec_store_as(type, y, i, v);
+            sum = vwide_add(sum, vwide_of(v));
+        }
+        if (tail.fresh) {
+            const vec v = f(last, a, b, c, terms.factor);
+            vec_store_part_as(type, y, tail.start, tail.count, v);
+            sum = vwide_add(sum, vwide_of(vec_select(fresh, v, vec_zero())));
+        }
+        if (terms.summed)
+            terms.sums[row] += vwide_total(sum);
+    }
+}
+
+ULNA_INLINE vec map_columns(line_function f, line_terms terms, size_t i, vec x)
+{
+    return f(x, vec_load(terms.a + i), vec_load(terms.b + i), vec_load(terms.c + i), terms.factor);
+}
+
+ULNA_INLINE void keep_columns(ulna_type type, line_terms terms, void *y, size_t i, size_t count,
+                              vec v)
+{
+    if (count >= vec_lanes())
+        vec_store_as(type, y, i, v);
+    else
+        vec_store_part_as(type, y, i, count, v);
+    if (terms.summed)
+        vec_accumulate(terms.sums + i, v);
+}
+
+/* Row by row, so that no stride can make lines of the cache evict each other before they are used.
+ */
+ULNA_INLINE void sweep_columns(const ulna_block *block, ulna_type type, line_function f,
+                               line_terms terms)
+{
+    const size_t lanes = vec_lanes(), rows = block->rows, columns = block->columns;
+    for (size_t row = 0; row < rows; row++) {
+        const void *x = ulna_step(block->x[0].data, row, block->x[0].stride);
+        void *y = ulna_step(block->y, row, block->y_stride);
+        size_t i = 0;
+        for (; i + 4 * lanes <= columns; i += 4 * lanes) {
+            const size_t j = i + lanes, k = j + lanes, l = k + lanes;
+            const vec v0 = map_columns(f, terms, i, vec_load_as(type, x, i)),
+                      v1 = map_columns(f, terms, j, vec_load_as(type, x, j)),
+                      v2 = map_columns(f, terms, k, vec_load_as(type, x, k)),
+                      v3 = map_columns(f, terms, l, vec_load_as(type, x, l));
+            keep_columns(type, terms, y, i, lanes, v0);
+            keep_columns(type, terms, y, j, lanes, v1);
+            keep_columns(type, terms, y, k, lanes, v2);
+            keep_columns(type, terms, y, l, lanes, v3);
+        }
+        for (; i < columns; i += lanes)
+            keep_columns(type, terms, y, i, columns - i,
+                         map_columns(f, terms, i, vec_load_part_as(type, x, i, columns - i)));
+    }
+}
+
+ULNA_INLINE size_t line_count(const ulna_block *block, ulna_softmax_direction direction)
+{
+    return direction == ULNA_SOFTMAX_ROWS ? block->rows : block->columns;
+}
+
+ULNA_INLINE void sweep(const ulna_block *block, ulna_type type, ulna_softmax_direction direction,
+                       line_function f, line_terms terms)
+{
+    if (direction == ULNA_SOFTMAX_ROWS)
+        sweep_rows(block, type, f, terms);
+    else
+        sweep_columns(block, type, f, terms);
+}
+
+ULNA_INLINE void raise_maxima(const ulna_block *block, ulna_softmax_lines *lines, ulna_type type,
+                              ulna_softmax_direction direction)
+{
+    if (direction == ULNA_SOFTMAX_ROWS)
+        raise_row_maxima(block, type, lines->maxima);
+    else
+        raise_column_maxima(block, type, lines->maxima);
+}
+
+/* Fills whole vectors of `to`. */
+ULNA_INLINE void invert_sums(float *to, const ulna_softmax_lines *lines, size_t count,
+                             float numerator)
+{
+    for (size_t i = 0; i < ulna_round_up(count, vec_lanes()); i += vwide_lanes())
+        vwide_store(to + i, vwide_div(vwide_splat(numerator), vwide_load(lines->sums + i)));
+}
+
+/* Defines the two directions of a pass for one type, as pass_rows_suffix and pass_columns_suffix.
+ */
+#define DEFINE_PASS(pass, suffix, type)                                                     \
+    static void pass##_rows_##suffix(const ulna_block *block, ulna_softmax_lines *lines)    \
+    {                                                                                       \
+        pass(block, lines, type, ULNA_SOFTMAX_ROWS);                                        \
+    }                                                                                       \
+    static void pass##_columns_##suffix(const ulna_block *block, ulna_softmax_lines *lines) \
+    {                                                                                       \
+        pass(block, lines, type, ULNA_SOFTMAX_COLUMNS);                                     \
+    }
+
+#endif

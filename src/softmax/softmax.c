@@ -1,0 +1,239 @@
+#include "ulna/softmax.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernels/softmax.h"
+#include "src/core/check.h"
+#include "src/core/loop.h"
+#include "src/core/tasks.h"
+
+/* A line is cut into pieces, whose fp32 sums are short enough to be good, and are added in double.
+ */
+#define ROW_PIECE 1024
+#define COLUMN_PIECE 64
+#define GROUP_ELEMENTS 2048 /* of rows that go through the passes together, in L1 */
+
+enum { Y, X, OPERAND_COUNT };
+
+typedef struct {
+    char *data; /* null for a pass's output that nobody wants */
+    ptrdiff_t line_stride;
+    ptrdiff_t step; /* along a line */
+} line_set;
+
+typedef struct {
+    ulna_type type;
+    size_t element_size;
+    size_t length;
+    float beta;
+    bool logarithm;
+    line_set x, y;
+    ulna_loop lines;
+    const ulna_softmax_passes *passes;
+    ulna_softmax_direction direction;
+    size_t piece;
+    size_t group; /* lines at a time */
+} softmax_job;
+
+/* The lines that are going through the passes. */
+typedef struct {
+    const softmax_job *job;
+    size_t count;
+    ulna_softmax_lines state;
+    float tile[ROW_PIECE]; /* for rows that are not contiguous, and for unwanted outputs */
+} line_group;
+
+static bool is_contiguous(const softmax_job *job, line_set set)
+{
+    return set.step == (ptrdiff_t)job->element_size;
+}
+
+static void copy_lines(const line_group *group, line_set to, line_set from, size_t length)
+{
+    for (size_t line = 0; line < group->count; line++)
+        ulna_copy_strided(ulna_step(to.data, line, to.line_stride), to.step,
+                          ulna_step(from.data, line, from.line_stride), from.step, length,
+                          group->job->element_size);
+}
+
+static void run_piece(line_group *group, ulna_softmax_pass pass, line_set from, line_set to,
+                      size_t start)
+{
+    const softmax_job *job = group->job;
+    const size_t length = ulna_min(job->piece, job->length - start);
+    from.data = ulna_step(from.data, start, from.step);
+    to.data = to.data ? ulna_step(to.data, start, to.step) : NULL;
+    ulna_block block;
+    if (job->direction == ULNA_SOFTMAX_COLUMNS) {
+        block.rows = length;
+        block.columns = group->count;
+        block.x[0].data = from.data;
+        block.x[0].stride = from.step;
+        block.y = to.data ? to.data : (char *)group->tile;
+        block.y_stride = to.data ? to.step : 0;
+        pass(&block, &group->state);
+        return;
+    }
+
+    const line_set tile = {(char *)group->tile, (ptrdiff_t)(length * job->element_size),
+                           (ptrdiff_t)job->element_size};
+    const bool stage_input = !is_contiguous(job, from),
+               stage_output = to.data && !is_contiguous(job, to);
+    if (stage_input)
+        copy_lines(group, tile, from, length);
+    block.rows = group->count;
+    block.columns = length;
+    block.x[0].data = stage_input ? tile.data : from.data;
+    block.x[0].stride = stage_input ? tile.line_stride : from.line_stride;
+    block.y = to.data && !stage_output ? to.data : tile.data;
+    block.y_stride = stage_output ? tile.line_stride : to.data ? to.line_stride : 0;
+    pass(&block, &group->state);
+    if (stage_output)
+        copy_lines(group, to, tile, length);
+}
+
+static void run_pass(line_group *group, ulna_softmax_pass pass, line_set from, line_set to)
+{
+    for (size_t start = 0; start < group->job->length; start += group->job->piece)
+        run_piece(group, pass, from, to, start);
+}
+
+static void exponentiate_long_lines(line_group *group, line_set from, line_set to)
+{
+    const softmax_job *job = group->job;
+    float *sums = group->state.sums;
+    double totals[ULNA_SOFTMAX_LINES] = {0};
+    for (size_t start = 0; start < job->length; start += job->piece) {
+        run_piece(group, job->passes->exponentiate, from, to, start);
+        for (size_t line = 0; line < group->count; line++) {
+            totals[line] += sums[line];
+            sums[line] = 0;
+        }
+    }
+    for (size_t line = 0; line < group->count; line++)
+        sums[line] = (float)totals[line];
+}
+
+static void run_group(const softmax_job *job, line_set x, line_set y, size_t count)
+{
+    line_group group;
+    group.job = job;
+    group.count = count;
+    group.state.beta = job->beta;
+    for (size_t line = 0; line < ULNA_SOFTMAX_ROOM; line++)
+        group.state.maxima[line] = -INFINITY;
+    memset(group.state.sums, 0, sizeof group.state.sums);
+
+    const line_set nowhere = {NULL, 0, 0}, exponentials = job->logarithm ? nowhere : y;
+    run_pass(&group, job->passes->raise_maxima, x, nowhere);
+    if (job->length > job->piece)
+        exponentiate_long_lines(&group, x, exponentials);
+    else
+        run_pass(&group, job->passes->exponentiate, x, exponentials);
+    if (job->logarithm)
+        run_pass(&group, job->passes->subtract_log, x, y);
+    else
+        run_pass(&group, job->passes->divide, y, y);
+}
+
+static void softmax_task(const void *argument, size_t first, size_t end, void *scratch)
+{
+    (void)scratch;
+    const softmax_job *job = argument;
+    const size_t run = job->lines.axes[0].extent;
+    while (first < end) {
+        ptrdiff_t offsets[OPERAND_COUNT];
+        ulna_loop_offsets(&job->lines, first, offsets);
+        line_set x = job->x, y = job->y;
+        x.data += offsets[X];
+        y.data += offsets[Y];
+        const size_t count = ulna_min(ulna_min(run - first % run, end - first), job->group);
+        if (job->passes)
+            run_group(job, x, y, count);
+        else
+            ulna_softmax_line(job->type, job->length, x.data, x.step, y.data, y.step, job->beta,
+                              job->logarithm);
+        first += count;
+    }
+}
+
+/* Null for the oracle. */
+static const ulna_softmax_kernels *kernels_for(const softmax_job *job, ulna_variant variant)
+{
+    const ulna_softmax_kernels *kernels =
+        ULNA_IF_SVE(variant == ULNA_VARIANT_SVE, ulna_softmax_sve,
+                    ULNA_IF_NEON(variant != ULNA_VARIANT_SCALAR, ulna_softmax_neon, NULL));
+    const bool half =
+        job->type == ULNA_F16 && !job->logarithm && job->length <= ULNA_SOFTMAX_HALF_LENGTH &&
+        job->beta <= ULNA_SOFTMAX_HALF_BETA && job->beta >= 1 / ULNA_SOFTMAX_HALF_BETA;
+    return half ? ULNA_HALF_KERNELS(softmax, variant, kernels) : kernels;
+}
+
+/* Vectors run along the lines if those are contiguous, or else across them if they are adjacent.
+ * Any other line is copied to the tile. */
+static void choose_sweep(softmax_job *job, const ulna_softmax_kernels *kernels)
+{
+    const ptrdiff_t size = (ptrdiff_t)job->element_size;
+    const bool contiguous = is_contiguous(job, job->x) && is_contiguous(job, job->y);
+    if (!contiguous && job->x.line_stride == size && job->y.line_stride == size) {
+        job->direction = ULNA_SOFTMAX_COLUMNS;
+        job->piece = COLUMN_PIECE;
+        job->group = ULNA_SOFTMAX_LINES;
+    } else {
+        const size_t fit = (contiguous ? GROUP_ELEMENTS : ROW_PIECE) / job->length;
+        job->direction = ULNA_SOFTMAX_ROWS;
+        job->piece = ROW_PIECE;
+        job->group = ulna_min(ulna_max(fit, 1), ULNA_SOFTMAX_LINES);
+    }
+    job->passes = &(job->type == ULNA_F32 ? kernels->f32 : kernels->f16)[job->direction];
+}
+
+static ulna_status softmax(const ulna_context *context, const ulna_tensor *x, const ulna_tensor *y,
+                           const ulna_softmax_options *options, bool logarithm)
+{
+    ulna_call call;
+    ulna_softmax_options settings = ULNA_SOFTMAX_OPTIONS_INIT;
+    ULNA_TRY(ulna_call_begin(&call, context));
+    ULNA_TRY(ULNA_READ_OPTIONS(&call, options, &settings));
+    ULNA_TRY(ulna_check_input(&call, "x", x, ULNA_FLOAT_TYPES));
+    ULNA_TRY(ulna_check_output_like(&call, &y, x));
+    ULNA_TRY(ulna_check_axis(&call, "axis", &settings.axis, x->rank));
+    ULNA_REQUIRE(&call, settings.beta >= 1e-30f && settings.beta <= 1e30f, "beta",
+                 "must be from 1e-30 to 1e30");
+    ulna_call_choose(&call, 128);
+    const int32_t axis = settings.axis;
+    if (ulna_call_answer(&call) || x->shape[axis] == 0)
+        return ULNA_OK;
+
+    softmax_job job;
+    job.type = x->type;
+    job.element_size = ulna_type_size(x->type);
+    job.length = (size_t)x->shape[axis];
+    job.beta = settings.beta;
+    job.logarithm = logarithm;
+    ulna_loop_init(&job.lines, (const ulna_tensor *const[]){y, x}, OPERAND_COUNT,
+                   ~(UINT32_C(1) << axis));
+    job.x = (line_set){x->data, job.lines.axes[0].strides[X], ulna_byte_stride(x, axis)};
+    job.y = (line_set){y->data, job.lines.axes[0].strides[Y], ulna_byte_stride(y, axis)};
+    job.passes = NULL;
+    job.group = 1;
+    const ulna_softmax_kernels *kernels = kernels_for(&job, call.variant);
+    if (kernels)
+        choose_sweep(&job, kernels);
+    ulna_run_tasks(&call, job.lines.count, ulna_round_up(ulna_grain_for(job.length), job.group),
+                   softmax_task, &job);
+    return ULNA_OK;
+}
+
+ulna_status ulna_softmax(const ulna_context *context, const ulna_tensor *x, const ulna_tensor *y,
+                         const ulna_softmax_options *options)
+{
+    return softmax(context, x, y, options, false);
+}
+
+ulna_status ulna_log_softmax(const ulna_context *context, const ulna_tensor *x,
+                             const ulna_tensor *y, const ulna_softmax_options *options)
+{
+    return softmax(context, x, y, options, true);
+}
