@@ -3,9 +3,11 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 venv=$root/build/venv
-sysroot=$root/build/sysroot # toolchains/aarch64-linux.cmake searches it
 jobs=$(getconf _NPROCESSORS_ONLN)
 reference_llvm=22
+
+# shellcheck source=scripts/lib/unpack.sh
+source "$root/scripts/lib/unpack.sh"
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 
@@ -46,7 +48,6 @@ has_package() {
     gcc-aarch64-linux-gnu) has_command aarch64-linux-gnu-gcc ;;
     g++-aarch64-linux-gnu) has_command aarch64-linux-gnu-g++ ;;
     libc6-dev-arm64-cross) can_link aarch64-linux-gnu-gcc crt1.o ;;
-    libarm-compute-dev) can_link cc libarm_compute.so ;;
     lib*-dev) can_link cc "${1%-dev}.so" ;;
     llvm-*) has_command "llvm-mca-${1#llvm-}" ;;
     ninja-build) has_command ninja ;;
@@ -127,59 +128,6 @@ need_llvm() {
         need "$1-$version"
     fi
     export LLVM_SUFFIX=-$version
-}
-
-# Prints the settings of an apt that sees arm64 packages only and keeps its state in a folder.
-private_apt_settings() {
-    cat <<END
-APT::Architecture "arm64";
-#clear APT::Architectures;
-APT::Architectures { "arm64"; };
-#clear APT::Update;
-Acquire::Languages "none";
-Dir::State "$1";
-Dir::State::status "/dev/null";
-Dir::Cache "$1";
-END
-    # Ubuntu's usual mirrors have no arm64. Derivatives name their base in UBUNTU_CODENAME too.
-    local release keyring=/usr/share/keyrings/ubuntu-archive-keyring.gpg
-    release=$(sed -n 's/^UBUNTU_CODENAME=//p' /etc/os-release | tr -d '"')
-    if [[ $release ]]; then
-        echo "deb [signed-by=$keyring] http://ports.ubuntu.com/ubuntu-ports $release main universe" \
-            >"$1/sources.list"
-        echo "Dir::Etc::SourceList \"$1/sources.list\"; Dir::Etc::SourceParts \"/dev/null\";"
-    fi
-}
-
-# Unpacks arm64 packages into the sysroot, without root and without a new system architecture.
-unpack_arm64() (
-    state=$(mktemp -d)
-    trap 'rm -rf "$state"' EXIT
-    cd "$state" && mkdir -p lists/partial "$sysroot" || exit
-    private_apt_settings "$state" >apt.conf
-    quietly apt-get -c apt.conf update || true
-    quietly apt-get -c apt.conf download "$@" || exit
-    for package in *.deb; do
-        dpkg-deb --extract "$package" "$sysroot" || exit
-    done
-)
-
-# need_arm64 LIBRARY PACKAGE...: makes an AArch64 library available to the toolchain files. Name its
-# development and run-time packages; libc and libstdc++ come with the cross compiler.
-need_arm64() {
-    local library=$1
-    shift
-    if can_link aarch64-linux-gnu-gcc "$library" ||
-        [[ -e $sysroot/usr/lib/aarch64-linux-gnu/$library ]]; then
-        return
-    elif is_arm_host; then
-        need "$@"
-    elif has_command apt-get; then
-        say "unpacking the arm64 packages $* into build/sysroot"
-        unpack_arm64 "$@"
-    else
-        fail "install $library for AArch64 (in Debian: $*), or unpack it into build/sysroot"
-    fi
 }
 
 # need_python REQUIREMENTS...: installs the pinned packages of these files into build/venv.
