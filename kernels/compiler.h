@@ -13,12 +13,14 @@
 #define ULNA_INLINE static inline __attribute__((always_inline))
 #define ULNA_NOINLINE __attribute__((noinline))
 #define ULNA_COLD __attribute__((cold))
+#define ULNA_UNUSED __attribute__((unused))
 #define ULNA_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ULNA_UNROLL(count) ULNA_PRAGMA(GCC unroll count)
 #else
 #define ULNA_INLINE static inline
 #define ULNA_NOINLINE
 #define ULNA_COLD
+#define ULNA_UNUSED
 #define ULNA_UNLIKELY(condition) (condition)
 #define ULNA_UNROLL(count)
 #endif

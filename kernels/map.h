@@ -8,16 +8,18 @@
 
 #define ULNA_MAP_MAX_INPUTS 4
 
+typedef struct {
+    const void *data;
+    ptrdiff_t stride;
+} ulna_rows;
+
 /* Rows of contiguous elements. The strides lead from row to row, in bytes. y may be an input. */
 typedef struct {
     size_t rows;
     size_t columns;
     void *y;
     ptrdiff_t y_stride;
-    struct {
-        const void *data;
-        ptrdiff_t stride;
-    } x[ULNA_MAP_MAX_INPUTS];
+    ulna_rows x[ULNA_MAP_MAX_INPUTS];
 } ulna_block;
 
 typedef void (*ulna_map_kernel)(const ulna_block *block, const void *parameters);

@@ -11,6 +11,15 @@ operand trial_input(ulna_tensor shape, double low, double high)
     return (operand){.role = OPERAND_INPUT, .shape = shape, .low = low, .high = high};
 }
 
+operand trial_any_input(ulna_tensor shape)
+{
+    if (type_is_floating(shape.type))
+        return trial_input(shape, -8, 8);
+    const double codes = shape.type == ULNA_I16 ? 65536 : 256,
+                 lowest = shape.type == ULNA_U8 ? 0 : -codes / 2;
+    return trial_input(shape, lowest, lowest + codes);
+}
+
 operand trial_listed_input(ulna_tensor shape, const double *values, size_t value_count)
 {
     return (operand){

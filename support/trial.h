@@ -52,6 +52,7 @@ struct trial {
 };
 
 operand trial_input(ulna_tensor shape, double low, double high);
+operand trial_any_input(ulna_tensor shape); /* reals in [-8, 8], or any quantized code */
 operand trial_listed_input(ulna_tensor shape, const double *values, size_t value_count);
 operand trial_output(ulna_tensor shape, tolerance bound);
 

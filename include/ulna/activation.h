@@ -235,4 +235,62 @@ ULNA_API const char *ulna_activation_name(ulna_activation_kind kind);
 ULNA_API ulna_status ulna_activate(const ulna_context *context, const ulna_tensor *x,
                                    const ulna_tensor *y, ulna_activation f);
 
+/** y = f(x + bias) in one pass over memory, for f32 and f16.
+ *
+ * Tensors:  as ulna_activate. `bias` broadcasts to x from the last axis, and may be null.
+ * Values:   the same as from adding first, in x's type, and activating afterwards. */
+ULNA_API ulna_status ulna_bias_activate(const ulna_context *context, const ulna_tensor *x,
+                                        const ulna_tensor *bias, const ulna_tensor *y,
+                                        ulna_activation f);
+
+typedef struct ulna_gated_options {
+    uint32_t size;
+    uint32_t reserved;
+    const ulna_tensor *gate_bias;  /**< Optional. Broadcasts to `gate` from the last axis. */
+    const ulna_tensor *value_bias; /**< Likewise. */
+} ulna_gated_options;
+
+#define ULNA_GATED_OPTIONS_INIT {sizeof(ulna_gated_options), 0, NULL, NULL}
+
+/** y = f(gate + gate_bias) * (value + value_bias) in one pass over memory: SwiGLU with ulna_silu(),
+ * GeGLU with a GELU.
+ *
+ * Tensors:  gate, value and y have the same shape and type (f32 or f16), with any strides. Two
+ * halves of one tensor are two ulna_slice views. Aliasing: y may be gate or value itself, and must
+ * not otherwise overlap an input. Values:   the same as from the separate steps, each rounded to
+ * the tensors' type. */
+ULNA_API ulna_status ulna_gated_activate(const ulna_context *context, const ulna_tensor *gate,
+                                         const ulna_tensor *value, const ulna_tensor *y,
+                                         ulna_activation f, const ulna_gated_options *options);
+
+/** y = x < 0 ? slope * x : x, with a slope for each element.
+ *
+ * Tensors:  x, slope and y have the same type (f32 or f16). `slope` broadcasts to x from the last
+ *           axis, so one for each channel of an image has the shape [C, 1, 1].
+ * Aliasing: y may be x itself, and must not otherwise overlap an input. */
+ULNA_API ulna_status ulna_prelu(const ulna_context *context, const ulna_tensor *x,
+                                const ulna_tensor *slope, const ulna_tensor *y);
+
+/** An activation on 8-bit codes, worked out for all 256 of them. Its fields are private. It holds
+ * no pointers and suits every variant, but is not a storage format. */
+typedef struct ulna_activation_table {
+    uint8_t codes[256];
+    ulna_type type;
+    float scales[2];
+    int32_t zero_points[2];
+    uint32_t reserved[3];
+} ulna_activation_table;
+
+/** Prepares what ulna_activate would work out on each call with these u8 or i8 tensors. Only their
+ * type, scale and zero point matter, so their `data` may be null. */
+ULNA_API ulna_status ulna_prepare_activation_table(const ulna_context *context,
+                                                   const ulna_tensor *x, const ulna_tensor *y,
+                                                   ulna_activation f, ulna_activation_table *table);
+
+/** ulna_activate through a prepared table. x and y may have any shape, and must have the type,
+ * scales and zero points that it was prepared for. */
+ULNA_API ulna_status ulna_activate_by_table(const ulna_context *context, const ulna_tensor *x,
+                                            const ulna_tensor *y,
+                                            const ulna_activation_table *table);
+
 #endif

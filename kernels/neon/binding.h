@@ -32,6 +32,8 @@ ULNA_INLINE vec vec_floor(vec v) { return NEON_FLOAT(vrndmq)(v); }
 ULNA_INLINE vec vec_ceil(vec v) { return NEON_FLOAT(vrndpq)(v); }
 ULNA_INLINE vec vec_round_even(vec v) { return NEON_FLOAT(vrndnq)(v); }
 ULNA_INLINE vec vec_trunc(vec v) { return NEON_FLOAT(vrndq)(v); }
+ULNA_INLINE vec vec_reciprocal_estimate(vec v) { return NEON_FLOAT(vrecpeq)(v); }
+ULNA_INLINE vec vec_reciprocal_step(vec a, vec b) { return NEON_FLOAT(vrecpsq)(a, b); }
 ULNA_INLINE float vec_reduce_max(vec v) { return NEON_FLOAT(vmaxvq)(v); }
 
 ULNA_INLINE vmask vec_lt(vec a, vec b) { return NEON_FLOAT(vcltq)(a, b); }

@@ -54,6 +54,8 @@ ULNA_INLINE vec vec_floor(vec v) { return svrintm_x(sve_all(), v); }
 ULNA_INLINE vec vec_ceil(vec v) { return svrintp_x(sve_all(), v); }
 ULNA_INLINE vec vec_round_even(vec v) { return svrintn_x(sve_all(), v); }
 ULNA_INLINE vec vec_trunc(vec v) { return svrintz_x(sve_all(), v); }
+ULNA_INLINE vec vec_reciprocal_estimate(vec v) { return svrecpe(v); }
+ULNA_INLINE vec vec_reciprocal_step(vec a, vec b) { return svrecps(a, b); }
 ULNA_INLINE float vec_reduce_max(vec v) { return svmaxv(sve_all(), v); }
 
 ULNA_INLINE vmask vec_lt(vec a, vec b) { return svcmplt(sve_all(), a, b); }

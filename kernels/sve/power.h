@@ -6,20 +6,18 @@
 #include "kernels/vector/polynomial.h"
 
 /* Adding the shift rounds to a table step, and leaves FEXPA's operand in the low bits. */
-#if VEC_LANE_BITS == 32
-#define VEC_EXP2_FLOOR (-127.0f)
-#define VEC_EXP2_SHIFT (0x1.8p17f + 127)
-VEC_POLYNOMIAL(exp2_slope, EXP2_TABLE_STEP_F32);
-#else
-#define VEC_EXP2_FLOOR (-15.0f)
-#define VEC_EXP2_SHIFT (0x1p5f + 15)
-VEC_POLYNOMIAL(exp2_slope, EXP2_TABLE_STEP_F16);
-#endif
+#define VEC_EXP2_SHIFT (VEC_BY_WIDTH(0x1.8p17f, 0x1p5f) + VEC_EXPONENT_BIAS)
+#define TWICE_EXP_STEP_F32 TWICE_EXP_TABLE_STEP_F32
 
-/* 2^(shifted - VEC_EXP2_SHIFT + r), for the r that the shift rounded away. */
+VEC_POLYNOMIAL(exp2_slope, VEC_BY_WIDTH(EXP2_TABLE_STEP_F32, EXP2_TABLE_STEP_F16));
+
+/* 2^(shifted - VEC_EXP2_SHIFT) */
+ULNA_INLINE vec vec_exp2_of_shifted(vec shifted) { return svexpa(vec_to_bits(shifted)); }
+
+/* The same times 2^r, for the r that the shift rounded away. */
 ULNA_INLINE vec vec_exp2_combine(vec shifted, vec r)
 {
-    const vec scale = svexpa(vec_to_bits(shifted));
+    const vec scale = vec_exp2_of_shifted(shifted);
     return vec_fma(scale, vec_mul(r, VEC_EVALUATE(exp2_slope, r)), scale);
 }
 

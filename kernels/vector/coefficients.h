@@ -2,18 +2,71 @@
 #ifndef ULNA_KERNELS_VECTOR_COEFFICIENTS_H
 #define ULNA_KERNELS_VECTOR_COEFFICIENTS_H
 
-/* 2^r for |r| <= 1/2. Error under 2^-23. */
+/* 2^r for |r| <= 1/2. Error under 9.5e-8. */
 #define EXP2_WHOLE_STEP_F32(C)                                                             \
     C(0x1p0f), C(0x1.62e42ap-1f), C(0x1.ebf9bap-3f), C(0x1.c6b69ap-5f), C(0x1.3ceaf8p-7f), \
         C(0x1.5bfd58p-10f)
 
-/* 2^r for |r| <= 1/2. Error under 2^-13. */
+/* 2^r for |r| <= 1/2. Error under 1.2e-4. */
 #define EXP2_WHOLE_STEP_F16(C) C(0x1p0f), C(0x1.63p-1f), C(0x1.fp-3f), C(0x1.bf8p-5f)
 
-/* (2^r - 1) / r for |r| <= 1/128. Error under 2^-27. */
+/* (2^r - 1) / r for |r| <= 1/128. Error under 6.8e-9. */
 #define EXP2_TABLE_STEP_F32(C) C(0x1.62e486p-1f), C(0x1.ebfbe6p-3f)
 
-/* (2^r - 1) / r for |r| <= 1/64. Error under 2^-13. */
+/* (2^r - 1) / r for |r| <= 1/64. Error under 6.3e-5. */
 #define EXP2_TABLE_STEP_F16(C) C(0x1.63p-1f)
+
+/* 2 exp(r) for |r| <= ln(2) / 2. Error under 3.8e-9. */
+#define TWICE_EXP_WHOLE_STEP_F32(C)                                                \
+    C(0x1p1f), C(0x1p1f), C(0x1.fffff8p-1f), C(0x1.55548cp-2f), C(0x1.555b82p-4f), \
+        C(0x1.123cf6p-6f), C(0x1.686a4p-9f)
+
+/* 2 exp(r) for |r| <= ln(2) / 128. Error under 6.8e-9. */
+#define TWICE_EXP_TABLE_STEP_F32(C) C(0x1p1f), C(0x1.00003ep1f), C(0x1.000002p0f)
+
+/* exp(r) for |r| <= ln(2). Error under 1.1e-4. */
+#define EXP_DOUBLE_STEP_F16(C) \
+    C(0x1p0f), C(0x1.ffcp-1f), C(0x1.004p-1f), C(0x1.5fp-3f), C(0x1.5p-5f)
+
+/* q in expm1(k r) / k = r + r^2 q(r), for |k r| <= ln(2) / 2. Error under 1.4e-8. */
+#define EXPM1_K1_F32(C) \
+    C(0x1.fffffep-2f), C(0x1.5554bp-3f), C(0x1.555716p-5f), C(0x1.12278ep-7f), C(0x1.6b7338p-10f)
+
+/* q in expm1(k r) / k = r + r^2 q(r), for |k r| <= ln(2) / 2. Error under 1.4e-8. */
+#define EXPM1_K2_F32(C) \
+    C(0x1.fffffep-1f), C(0x1.5554bp-1f), C(0x1.555716p-2f), C(0x1.12278ep-3f), C(0x1.6b733ap-5f)
+
+/* q in expm1(k r) / k = r + r^2 q(r), for |k r| <= ln(2) / 2. Error under 2.3e-5. */
+#define EXPM1_K1_F16(C) C(0x1p-1f), C(0x1.57p-3f), C(0x1.56p-5f)
+
+/* q in expm1(k r) / k = r + r^2 q(r), for |k r| <= ln(2) / 2. Error under 2.3e-5. */
+#define EXPM1_K2_F16(C) C(0x1p0f), C(0x1.57p-1f), C(0x1.56p-2f)
+
+/* log1p(e) / e for e in [0, 1]. Error under 3.4e-8. */
+#define LOG1P_UNIT_F32(C)                                                                    \
+    C(0x1p0f), C(-0x1.ffff14p-2f), C(0x1.5535dep-2f), C(-0x1.fd1368p-3f), C(0x1.884554p-3f), \
+        C(-0x1.19af8ep-3f), C(0x1.44707ap-4f), C(-0x1.eca398p-6f), C(0x1.5fa0dap-8f)
+
+/* q in log1p(r) = r + r^2 q(r), for |r| <= 1/3. Error under 2.7e-8. */
+#define LOG1P_THIRD_F32(C)                                                        \
+    C(-0x1.ffffd6p-2f), C(0x1.5554fcp-2f), C(-0x1.00144ep-2f), C(0x1.99d396p-3f), \
+        C(-0x1.5038e4p-3f), C(0x1.1eaaf8p-3f), C(-0x1.3b0c36p-3f), C(0x1.1f1ab6p-3f)
+
+/* log(erfc(x)) / x for x in [0, 4], as it counts in erf. Error under 5.2e-8. */
+#define LOG_ERFC_F32(C)                                                                   \
+    C(-0x1.20dd76p0f), C(-0x1.45f2fap-1f), C(-0x1.a4fa62p-4f), C(0x1.39ce0ap-6f),         \
+        C(0x1.502672p-13f), C(-0x1.b4f996p-10f), C(0x1.4bc2f4p-11f), C(-0x1.ed5d6cp-14f), \
+        C(0x1.3689e4p-17f)
+
+/* log2 of the tail, for x >= 0, as it counts in x * tail. Error under 5.4e-7. */
+#define GELU_TAIL_F32(C)                                                                      \
+    C(-0x1p0f), C(-0x1.26a7f8p0f), C(-0x1.d6a04ap-2f), C(-0x1.ab2f6ap-5f), C(0x1.d7c674p-8f), \
+        C(-0x1.ffcfeap-12f)
+
+/* log2 of the tail, for x >= 0, as it counts in x * tail. Error under 1.1e-4. */
+#define GELU_TAIL_F16(C) C(-0x1p0f), C(-0x1.24p0f), C(-0x1.f4p-2f), C(-0x1.c4cp-6f)
+
+/* log2 of the tail, for x >= 0, as it counts in x * tail. Error under 9.0e-5. */
+#define GELU_TANH_TAIL_F16(C) C(-0x1p0f), C(-0x1.274p0f), C(-0x1.dap-2f), C(-0x1.38cp-5f)
 
 #endif

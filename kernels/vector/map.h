@@ -5,21 +5,84 @@
 #include "kernels/map.h"
 #include "kernels/vector/vec.h"
 
-typedef vec (*vec_function)(vec x);
+/* Access to one vector at an element pointer. `count` is below a vector's lanes, or VEC_WHOLE. */
+#define VEC_WHOLE SIZE_MAX
 
-ULNA_INLINE void vec_map(const ulna_block *block, ulna_type type, vec_function f)
+ULNA_INLINE vec vec_read(ulna_type type, const void *p, size_t count)
 {
-    const size_t lanes = vec_lanes(), columns = block->columns;
-    for (size_t row = 0; row < block->rows; row++) {
-        const void *x = ulna_step(block->x[0].data, row, block->x[0].stride);
-        void *y = ulna_step(block->y, row, block->y_stride);
-        size_t i = 0;
-        for (; i + lanes <= columns; i += lanes)
-            vec_store_as(type, y, i, f(vec_load_as(type, x, i)));
-        if (i < columns)
-            vec_store_part_as(type, y, i, columns - i,
-                              f(vec_load_part_as(type, x, i, columns - i)));
-    }
+    return count == VEC_WHOLE ? vec_load_as(type, p, 0) : vec_load_part_as(type, p, 0, count);
 }
+
+ULNA_INLINE void vec_write(ulna_type type, void *p, size_t count, vec v)
+{
+    if (count == VEC_WHOLE)
+        vec_store_as(type, p, 0, v);
+    else
+        vec_store_part_as(type, p, 0, count, v);
+}
+
+ULNA_INLINE size_t vec_type_size(ulna_type type)
+{
+    return type == ULNA_F32 ? 4 : type == ULNA_U8 || type == ULNA_I8 ? 1 : 2;
+}
+
+ULNA_INLINE const char *vec_input_row(const ulna_block *block, size_t input, size_t row)
+{
+    return (const char *)ulna_step(block->x[input].data, row, block->x[input].stride);
+}
+
+/* Defines the ulna_map_kernel `name` from two inline steps:
+ *
+ *     vec compute(x_type, const void *x, const void *second, size_t count, const void *parameters)
+ *     void write(y_type, void *y, size_t count, vec result, const void *parameters)
+ *
+ * `second` is in the second input, if there are two `inputs`. Four vectors are computed before any
+ * is stored, so that their chains of dependent instructions interleave. A cheap function repeats
+ * that in two `rounds`, or else the loop's own instructions would show. This is a macro because
+ * calls through function pointers do not inline at every -O level. */
+#define VEC_DEFINE_MAP(name, x_type, y_type, inputs, rounds, compute, write)                  \
+    static void name(const ulna_block *__restrict block, const void *__restrict p)            \
+    {                                                                                         \
+        const size_t lanes = vec_lanes(), step = 4 * lanes * (rounds);                        \
+        const size_t in = lanes * vec_type_size(x_type), out = lanes * vec_type_size(y_type); \
+        for (size_t row = 0; row < block->rows; row++) {                                      \
+            const char *x = vec_input_row(block, 0, row),                                     \
+                       *z = vec_input_row(block, (inputs) - 1, row);                          \
+            char *y = (char *)ulna_step(block->y, row, block->y_stride);                      \
+            size_t left = block->columns;                                                     \
+            for (; left >= step; left -= step) {                                              \
+                ULNA_UNROLL(2)                                                                \
+                for (int round = 0; round < (rounds);                                         \
+                     round++, x += 4 * in, z += 4 * in, y += 4 * out) {                       \
+                    const vec v0 = compute(x_type, x, z, VEC_WHOLE, p);                       \
+                    const vec v1 = compute(x_type, x + in, z + in, VEC_WHOLE, p);             \
+                    const vec v2 = compute(x_type, x + 2 * in, z + 2 * in, VEC_WHOLE, p);     \
+                    const vec v3 = compute(x_type, x + 3 * in, z + 3 * in, VEC_WHOLE, p);     \
+                    write(y_type, y, VEC_WHOLE, v0, p);                                       \
+                    write(y_type, y + out, VEC_WHOLE, v1, p);                                 \
+                    write(y_type, y + 2 * out, VEC_WHOLE, v2, p);                             \
+                    write(y_type, y + 3 * out, VEC_WHOLE, v3, p);                             \
+                }                                                                             \
+            }                                                                                 \
+            for (; left >= lanes; left -= lanes, x += in, z += in, y += out)                  \
+                write(y_type, y, VEC_WHOLE, compute(x_type, x, z, VEC_WHOLE, p), p);          \
+            if (left > 0)                                                                     \
+                write(y_type, y, left, compute(x_type, x, z, left, p), p);                    \
+        }                                                                                     \
+    }
+
+#define VEC_PLAIN_WRITE(type, y, count, v, parameters) vec_write(type, y, count, v)
+
+/* Defines a kernel on f32 or f16 from an expression in the vectors `x` and `second`, and in
+ * `parameters`. */
+#define VEC_DEFINE_KERNEL(name, type, inputs, rounds, expression)                       \
+    ULNA_INLINE vec name##_step(ulna_type t, const void *x_at, const void *second_at,   \
+                                size_t count, const void *parameters)                   \
+    {                                                                                   \
+        const vec x = vec_read(t, x_at, count), second = vec_read(t, second_at, count); \
+        (void)second, (void)parameters;                                                 \
+        return expression;                                                              \
+    }                                                                                   \
+    VEC_DEFINE_MAP(name, type, type, inputs, rounds, name##_step, VEC_PLAIN_WRITE)
 
 #endif

@@ -7,6 +7,9 @@
 /* Defines a table from one of the lists in coefficients.h. */
 #define VEC_POLYNOMIAL(name, list) static const vcoefficient name[] = {list(VEC_COEFFICIENT)}
 
+/* Defines an addend for vec_horner_step, which is cheaper than a splat one in vec_fma. */
+#define VEC_CONSTANT(name, value) static const vcoefficient name = VEC_COEFFICIENT(value)
+
 #define VEC_EVALUATE(name, x) vec_horner(name, ULNA_COUNT(name), x)
 
 ULNA_INLINE vec vec_horner(const vcoefficient *lowest_first, size_t count, vec x)

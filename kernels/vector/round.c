@@ -2,16 +2,8 @@
 
 #include "kernels/vector/map.h"
 
-#define DEFINE_ROUNDING(name)                                      \
-    static void name##_f32(const ulna_block *block, const void *p) \
-    {                                                              \
-        (void)p;                                                   \
-        vec_map(block, ULNA_F32, vec_##name);                      \
-    }                                                              \
-    static void name##_f16(const ulna_block *block, const void *p) \
-    {                                                              \
-        (void)p;                                                   \
-        vec_map(block, ULNA_F16, vec_##name);                      \
-    }                                                              \
+#define DEFINE_ROUNDING(name)                                    \
+    VEC_DEFINE_KERNEL(name##_f32, ULNA_F32, 1, 2, vec_##name(x)) \
+    VEC_DEFINE_KERNEL(name##_f16, ULNA_F16, 1, 1, vec_##name(x)) \
     const ulna_map_kernels VEC_TABLE(name) = {name##_f32, name##_f16};
 ULNA_FOR_EACH_ROUNDING(DEFINE_ROUNDING)

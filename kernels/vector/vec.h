@@ -23,6 +23,16 @@
 /* The element type that loads with no conversion. */
 #define VEC_LANE_TYPE (VEC_LANE_BITS == 32 ? ULNA_F32 : ULNA_F16)
 
+/* One of two constants, by the width of the lanes. */
+#if VEC_LANE_BITS == 32
+#define VEC_BY_WIDTH(for_f32, for_f16) for_f32
+#else
+#define VEC_BY_WIDTH(for_f32, for_f16) for_f16
+#endif
+
+#define VEC_FRACTION_BITS VEC_BY_WIDTH(23, 10)
+#define VEC_EXPONENT_BIAS VEC_BY_WIDTH(127, 15)
+
 /* The lanes of a vsegment: 128 bits. */
 #define VEC_SEGMENT_LANES (128 / VEC_LANE_BITS)
 
@@ -63,6 +73,21 @@ ULNA_INLINE vec vec_load(const vlane *p) { return vec_load_as(VEC_LANE_TYPE, p, 
 ULNA_INLINE void vec_store(vlane *p, vec v) { vec_store_as(VEC_LANE_TYPE, p, 0, v); }
 
 ULNA_INLINE vec vec_zero(void) { return vec_splat(0.0f); }
+
+ULNA_INLINE vec vec_clamp(vec v, float low, float high)
+{
+    return vec_min(vec_max(v, vec_splat(low)), vec_splat(high));
+}
+
 ULNA_INLINE vmask vec_is_nan(vec v) { return vmask_not(vec_eq(v, v)); }
+
+/* Adding this rounds to a whole number n, and leaves n's biased exponent in the low bits. */
+#define VEC_WHOLE_SHIFT (VEC_BY_WIDTH(0x1.8p23f, 0x1.8p10f) + VEC_EXPONENT_BIAS)
+
+/* 2^n from that sum, or 0 where n is -VEC_EXPONENT_BIAS. */
+ULNA_INLINE vec vec_whole_power(vec shifted)
+{
+    return vec_from_bits(vbits_shift_left(vec_to_bits(shifted), VEC_FRACTION_BITS));
+}
 
 #endif

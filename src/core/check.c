@@ -71,7 +71,9 @@ ulna_status ulna_check_output(ulna_call *call, const char *name, const ulna_tens
 {
     if (ulna_call_is_asked(call)) {
         call->output = ulna_dense(type, NULL, rank, shape);
-        if (!*tensor)
+        if (*tensor)
+            call->output = ulna_quantized(call->output, (*tensor)->scale, (*tensor)->zero_point);
+        else
             *tensor = &call->output;
     }
     ULNA_TRY(ulna_check_writable(call, name, *tensor, ULNA_TYPE_BIT(type)));

@@ -97,3 +97,24 @@ void ulna_map(const ulna_call *call, const ulna_tensor *const *operands, size_t 
     }
     ulna_run_tasks(call, job.loop.count, ULNA_TASK_ELEMENTS, map_task, &job);
 }
+
+void ulna_for_each_tile(const ulna_block *block, size_t input_count, size_t element_size,
+                        ulna_map_kernel kernel, const void *parameters)
+{
+    const size_t width = ulna_min(block->columns, ULNA_TILE_ELEMENTS),
+                 height = ULNA_TILE_ELEMENTS / ulna_max(width, 1);
+    ulna_block tile = *block;
+    for (size_t row = 0; row < block->rows; row += height) {
+        tile.rows = ulna_min(height, block->rows - row);
+        for (size_t column = 0; column < block->columns; column += width) {
+            const size_t offset = column * element_size;
+            tile.columns = ulna_min(width, block->columns - column);
+            tile.y = (char *)ulna_step(block->y, row, block->y_stride) + offset;
+            for (size_t k = 0; k < input_count; k++)
+                if (block->x[k].data)
+                    tile.x[k].data =
+                        (char *)ulna_step(block->x[k].data, row, block->x[k].stride) + offset;
+            kernel(&tile, parameters);
+        }
+    }
+}

@@ -1,0 +1,82 @@
+#include "support/trials/activation.h"
+#include "bench/workload.h"
+
+#define ELEMENTS 65536
+#define USUAL(kind) (&usual_activations[ULNA_ACTIVATION_##kind])
+
+static trial flat(const workload *row)
+{
+    return activation_trial(row->settings, SHAPE(row->type, (int64_t)row->units));
+}
+
+static trial by_table(const workload *row)
+{
+    trial t = activation_table_trial(row->settings,
+                                     ulna_quantized(SHAPE(row->type, ELEMENTS), 1.0f / 16, 128));
+    t.operands[1].shape = ulna_quantized(t.operands[1].shape, 1.0f / 256, 0);
+    return t;
+}
+
+static trial on_16_bits(const workload *row)
+{
+    trial t =
+        activation_trial(row->settings, ulna_quantized(SHAPE(row->type, ELEMENTS), 0x1p-12f, 0));
+    t.operands[1].shape.scale = 0x1p-15f;
+    return t;
+}
+
+/* Padding keeps the rows from being merged into one. */
+static trial short_rows(const workload *row)
+{
+    return activation_trial(row->settings, SHAPE(row->type, 512, (int64_t)row->units / 512));
+}
+
+static trial with_bias(const workload *row)
+{
+    trial t = fused_trial(row->settings, SHAPE(row->type, 32, 1536));
+    t.operands[FUSED_VALUE].role = t.operands[FUSED_VALUE_BIAS].role = OPERAND_ABSENT;
+    return t;
+}
+
+static trial gated(const workload *row)
+{
+    trial t = fused_trial(row->settings, SHAPE(row->type, 32, 1536));
+    t.operands[FUSED_GATE_BIAS].role = t.operands[FUSED_VALUE_BIAS].role = OPERAND_ABSENT;
+    return t;
+}
+
+static trial prelu(const workload *row)
+{
+    return prelu_trial(SHAPE(row->type, 1, 64, 32, 32), SHAPE(row->type, 64, 1, 1));
+}
+
+#define SHORT_ROWS(width)                                        \
+    {"gelu_512x" #width, "f32",      ULNA_F32,    512 * (width), \
+     PER_ELEMENT,        short_rows, USUAL(GELU), LAYOUT_PADDED}
+
+static const workload rows[] = {
+    {"sigmoid", "u8", ULNA_U8, ELEMENTS, PER_ELEMENT, by_table, USUAL(SIGMOID)},
+    {"sigmoid", "i16", ULNA_I16, ELEMENTS, PER_ELEMENT, on_16_bits, USUAL(SIGMOID)},
+    {"relu_16", "f32", ULNA_F32, 16, PER_ELEMENT, flat, USUAL(RELU)},
+    {"gelu_16", "f32", ULNA_F32, 16, PER_ELEMENT, flat, USUAL(GELU)},
+    SHORT_ROWS(13),
+    SHORT_ROWS(16),
+    SHORT_ROWS(80),
+    SHORT_ROWS(85),
+    FLOAT_WORKLOADS("bias_gelu_32x1536", 32 * 1536, PER_ELEMENT, with_bias, USUAL(GELU)),
+    FLOAT_WORKLOADS("swiglu_32x1536", 32 * 1536, PER_ELEMENT, gated, USUAL(SILU)),
+    FLOAT_WORKLOADS("prelu_1x64x32x32", ELEMENTS, PER_ELEMENT, prelu),
+    FLOAT_WORKLOADS("prelu_nhwc_1x64x32x32", ELEMENTS, PER_ELEMENT, prelu, NULL,
+                    LAYOUT_CHANNELS_LAST),
+};
+
+__attribute__((constructor)) static void register_activations(void)
+{
+    for (const ulna_activation *f = usual_activations;
+         f < usual_activations + usual_activation_count; f++) {
+        const workload both[] = {
+            FLOAT_WORKLOADS(ulna_activation_name(f->kind), ELEMENTS, PER_ELEMENT, flat, f)};
+        register_workloads(both, 2);
+    }
+    register_workloads(rows, sizeof rows / sizeof *rows);
+}

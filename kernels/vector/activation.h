@@ -1,0 +1,80 @@
+/* The activations, each a function of one vector and of the constructor's parameters p[0] and p[1].
+ * docs/accuracy.md has the measured error of each. */
+#ifndef ULNA_KERNELS_VECTOR_ACTIVATION_H
+#define ULNA_KERNELS_VECTOR_ACTIVATION_H
+
+#include <float.h>
+
+#include "kernels/activation.h"
+#include "kernels/vector/divide.h"
+#include "kernels/vector/exp.h"
+#include "kernels/vector/map.h"
+
+#define ACTIVATION(name) ULNA_INLINE vec activate_##name(vec x, ULNA_UNUSED const float *p)
+
+/* First, those that serve both lane widths. */
+
+ULNA_INLINE vec where_negative(vec x, vec negative, vec otherwise)
+{
+    return vec_select(vec_lt(x, vec_zero()), negative, otherwise);
+}
+
+ACTIVATION(identity) { return x; }
+ACTIVATION(relu) { return vec_max(x, vec_zero()); }
+ACTIVATION(clamp) { return vec_clamp(x, p[0], p[1]); }
+ACTIVATION(abs) { return vec_abs(x); }
+ACTIVATION(sqrt) { return vec_sqrt(x); }
+ACTIVATION(square) { return vec_mul(x, x); }
+ACTIVATION(exp) { return vec_exp_within_limits(vec_clamp(x, VEC_EXP_LOWEST, VEC_EXP_HIGHEST)); }
+
+/* A slope of 0 would turn -inf into NaN, so it is dispatched as relu. */
+ACTIVATION(leaky_relu) { return where_negative(x, vec_mul(x, vec_splat(p[0])), x); }
+
+/* x + 3 is exact near the root, where x / 6 + 1/2 would cancel. */
+ACTIVATION(hard_swish)
+{
+    x = vec_max(x, vec_splat(-3));
+    return vec_mul(x,
+                   vec_mul(vec_min(vec_add(x, vec_splat(3)), vec_splat(6)), vec_splat(1.0f / 6)));
+}
+
+/* expm1(x) where x is negative. Other lanes hold anything. */
+ULNA_INLINE vec expm1_of_negative(vec x)
+{
+    return vec_expm1_over(vec_max(x, vec_splat(-VEC_EXPM1_LIMIT)), 1);
+}
+
+ACTIVATION(elu) { return where_negative(x, vec_mul(expm1_of_negative(x), vec_splat(p[0])), x); }
+
+/* u / (u + 1) with u = expm1(2x) / 2. */
+ACTIVATION(tanh)
+{
+    const vec u = vec_expm1_over(vec_clamp(x, -VEC_EXPM1_LIMIT / 2, VEC_EXPM1_LIMIT / 2), 2);
+    return vec_quotient(u, vec_add(u, vec_splat(1)));
+}
+
+/* max(x, 0) - |x| * tail(|x|), where a polynomial gives the tail's logarithm. No division. */
+ULNA_INLINE vec gelu_from_tail(vec x, const vcoefficient *log2_tail, size_t terms)
+{
+    const vec size = vec_min(vec_abs(x), vec_splat(16));
+    const vec tail = vec_exp2_nonpositive(vec_horner(log2_tail, terms, size));
+    return vec_fnma(size, tail, vec_max(x, vec_zero()));
+}
+
+VEC_POLYNOMIAL(gelu_tail, VEC_BY_WIDTH(GELU_TAIL_F32, GELU_TAIL_F16));
+ACTIVATION(gelu) { return gelu_from_tail(x, gelu_tail, ULNA_COUNT(gelu_tail)); }
+
+#if VEC_LANE_BITS == 32
+#include "kernels/vector/activation32.h"
+#else
+#include "kernels/vector/activation16.h"
+#endif
+
+#define ROUNDS_EXACT 2
+#define ROUNDS_CHEAP 2
+#define ROUNDS_HEAVY 1
+#define DEFINE_ACTIVATION_KERNEL(kernel, name, type, rounds) \
+    VEC_DEFINE_KERNEL(kernel, type, 1, rounds,               \
+                      activate_##name(x, ((const ulna_activation *)parameters)->parameters))
+
+#endif

@@ -1,0 +1,23 @@
+/* power.h for instruction sets with no table of powers: the whole part is built in the exponent
+ * field, and a polynomial gives the rest. */
+#ifndef ULNA_KERNELS_VECTOR_WHOLE_POWER_H
+#define ULNA_KERNELS_VECTOR_WHOLE_POWER_H
+
+#include "kernels/vector/coefficients.h"
+#include "kernels/vector/polynomial.h"
+
+#define VEC_EXP2_SHIFT VEC_WHOLE_SHIFT
+#define TWICE_EXP_STEP_F32 TWICE_EXP_WHOLE_STEP_F32
+
+VEC_POLYNOMIAL(exp2_fraction, VEC_BY_WIDTH(EXP2_WHOLE_STEP_F32, EXP2_WHOLE_STEP_F16));
+
+/* 2^(shifted - VEC_EXP2_SHIFT) */
+ULNA_INLINE vec vec_exp2_of_shifted(vec shifted) { return vec_whole_power(shifted); }
+
+/* The same times 2^r, for the r that the shift rounded away. */
+ULNA_INLINE vec vec_exp2_combine(vec shifted, vec r)
+{
+    return vec_mul(vec_exp2_of_shifted(shifted), VEC_EVALUATE(exp2_fraction, r));
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* ulna_activate, and its form with a prepared table. */
+#include <string.h>
+
+#include "src/core/check.h"
+#include "src/core/map.h"
+#include "src/elementwise/requantize.h"
+
+#define BYTE_TYPES (ULNA_TYPE_BIT(ULNA_U8) | ULNA_TYPE_BIT(ULNA_I8))
+
+static ulna_status prepare_requantizer(const ulna_call *call, const ulna_tensor *x,
+                                       const ulna_tensor *y, ulna_activation f,
+                                       ulna_requantizer *requantizer)
+{
+    ULNA_TRY(ulna_check_quantization(call, "x", x));
+    ULNA_TRY(ulna_check_quantization(call, "y", y));
+    requantizer->from = ulna_quantization_of(x);
+    requantizer->to = ulna_quantization_of(y);
+    requantizer->f = f;
+    requantizer->then = ulna_identity();
+    ulna_requantizer_prepare(call, requantizer);
+    return ULNA_OK;
+}
+
+static ulna_status activate_codes(ulna_call *call, const ulna_tensor *x, const ulna_tensor *y,
+                                  ulna_activation f)
+{
+    ulna_requantizer requantizer;
+    ULNA_TRY(prepare_requantizer(call, x, y, f, &requantizer));
+    call->variant = requantizer.variant;
+    if (!ulna_call_answer(call))
+        ulna_map_unary(call, x, y, ulna_requantize, &requantizer);
+    return ULNA_OK;
+}
+
+ulna_status ulna_activate(const ulna_context *context, const ulna_tensor *x, const ulna_tensor *y,
+                          ulna_activation f)
+{
+    ulna_call call;
+    ULNA_TRY(ulna_call_begin(&call, context));
+    ULNA_TRY(ulna_check_input(&call, "x", x, ULNA_FLOAT_TYPES | ULNA_QUANTIZED_TYPES));
+    ULNA_TRY(ulna_check_output_like(&call, &y, x));
+    ULNA_TRY(ulna_check_activation(&call, "f", &f));
+    if (ULNA_TYPE_BIT(x->type) & ULNA_QUANTIZED_TYPES)
+        return activate_codes(&call, x, y, f);
+    call.variant = ulna_activation_variant(&call, &f, x->type);
+    if (!ulna_call_answer(&call))
+        ulna_map_unary(&call, x, y, ulna_activation_kernel_in(call.variant, &f, x->type), &f);
+    return ULNA_OK;
+}
+
+/* The checks of a tensor of which only the quantization counts. */
+static ulna_status check_codes(const ulna_call *call, const char *name, const ulna_tensor *tensor,
+                               uint32_t types)
+{
+    ULNA_REQUIRE(call, tensor, name, "must not be null");
+    ulna_tensor empty = *tensor;
+    empty.rank = 1;
+    empty.shape[0] = 0;
+    return ulna_check_input(call, name, &empty, types);
+}
+
+ulna_status ulna_prepare_activation_table(const ulna_context *context, const ulna_tensor *x,
+                                          const ulna_tensor *y, ulna_activation f,
+                                          ulna_activation_table *table)
+{
+    ulna_call call;
+    ulna_requantizer requantizer;
+    ULNA_TRY(ulna_call_begin(&call, context));
+    ULNA_TRY(check_codes(&call, "x", x, BYTE_TYPES));
+    ULNA_TRY(check_codes(&call, "y", y, ULNA_TYPE_BIT(x->type)));
+    ULNA_TRY(ulna_check_activation(&call, "f", &f));
+    ULNA_TRY(prepare_requantizer(&call, x, y, f, &requantizer));
+    call.variant = requantizer.variant;
+    if (ulna_call_answer(&call))
+        return ULNA_OK;
+    ULNA_REQUIRE(&call, table, "table", "must not be null");
+    if (call.context.part != 0)
+        return ULNA_OK;
+    *table = (ulna_activation_table){.type = x->type,
+                                     .scales = {x->scale, y->scale},
+                                     .zero_points = {x->zero_point, y->zero_point}};
+    memcpy(table->codes, requantizer.prepared.table, sizeof table->codes);
+    return ULNA_OK;
+}
+
+static bool was_prepared_for(const ulna_activation_table *table, int side,
+                             const ulna_tensor *tensor)
+{
+    return table->type == tensor->type && table->scales[side] == tensor->scale &&
+           table->zero_points[side] == tensor->zero_point;
+}
+
+ulna_status ulna_activate_by_table(const ulna_context *context, const ulna_tensor *x,
+                                   const ulna_tensor *y, const ulna_activation_table *table)
+{
+    static const char rule[] =
+        "type, scale and zero point must be those that the table was prepared for";
+    ulna_call call;
+    ULNA_TRY(ulna_call_begin(&call, context));
+    ULNA_TRY(ulna_check_input(&call, "x", x, BYTE_TYPES));
+    ULNA_TRY(ulna_check_output_like(&call, &y, x));
+    ULNA_REQUIRE(&call, table, "table", "must not be null");
+    if (y == &call.output)
+        call.output = ulna_quantized(call.output, table->scales[1], table->zero_points[1]);
+    ULNA_REQUIRE(&call, was_prepared_for(table, 0, x), "x", rule);
+    ULNA_REQUIRE(&call, was_prepared_for(table, 1, y), "y", rule);
+    ulna_call_choose(&call, ULNA_LOOKUP_SVE_BITS);
+    if (!ulna_call_answer(&call))
+        ulna_map_unary(&call, x, y, ULNA_KERNELS(lookup, call.variant)->lookup, table->codes);
+    return ULNA_OK;
+}
