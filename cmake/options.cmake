@@ -5,9 +5,9 @@ function(ulna_configure_target target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
     # These come after a parent's flags, so they undo its -ffast-math. Without contraction, a vector
-    # body and its tail round alike.
+    # body and its tail round alike. One buffer holds several element types in turn.
     target_compile_options(${target} PRIVATE
       -Wall -Wextra -Wshadow -Wvla $<$<BOOL:${ULNA_WERROR}>:-Werror>
-      -fno-fast-math -fno-math-errno -ffp-contract=off)
+      -fno-fast-math -fno-math-errno -ffp-contract=off -fno-strict-aliasing)
   endif()
 endfunction()
