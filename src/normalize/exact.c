@@ -1,4 +1,4 @@
-/* Leads the oracle through one set. */
+/* Leads the oracle through whole sets. */
 #include <math.h>
 
 #include "kernels/scalar/elements.h"
@@ -65,7 +65,8 @@ static statistics measured_statistics(const ulna_norm_job *job, const ulna_norm_
     return (statistics){mean, isinf(factor) ? 0 : factor};
 }
 
-void ulna_norm_exact(const ulna_norm_job *job, const ulna_norm_place *set, size_t first, size_t end)
+static void normalize_set(const ulna_norm_job *job, const ulna_norm_place *set, size_t first,
+                          size_t end)
 {
     const ulna_norm_role role = job->problem->role;
     const statistics found = role == NORM_TAKES_STATISTICS ? given_statistics(job->problem, set)
@@ -78,5 +79,14 @@ void ulna_norm_exact(const ulna_norm_job *job, const ulna_norm_place *set, size_
         const ulna_norm_run run = run_at(job, set, first, end);
         ulna_norm_exact_write(&run, found.mean, found.factor);
         first += run.count;
+    }
+}
+
+void ulna_norm_exact(const ulna_norm_job *job, const ulna_norm_place *place, size_t count,
+                     size_t first, size_t end)
+{
+    for (size_t i = 0; i < count; i++) {
+        const ulna_norm_place set = ulna_norm_later(job, place, i);
+        normalize_set(job, &set, first, end);
     }
 }

@@ -21,20 +21,47 @@ static ulna_norm_place place_of_set(const ulna_norm_job *job, size_t set)
     return place;
 }
 
-static void run_sets(const void *argument, size_t first, size_t end, void *scratch)
+static void run_units(const void *argument, size_t first, size_t end, void *scratch)
 {
     (void)scratch;
     const ulna_norm_job *job = argument;
-    for (size_t set = first; set < end; set++) {
-        const ulna_norm_place place = place_of_set(job, set);
-        ulna_norm_exact(job, &place, 0, job->members.count);
+    const size_t extent = job->sets.axes[0].extent;
+    for (size_t unit = first; unit < end; unit++) {
+        const size_t block = unit / job->slices, member = unit % job->slices * job->slice;
+        const size_t start = block % job->blocks_per_line * job->block;
+        const ulna_norm_place place =
+            place_of_set(job, block / job->blocks_per_line * extent + start);
+        (job->kernels ? ulna_norm_block
+                      : ulna_norm_exact)(job, &place, ulna_min(job->block, extent - start), member,
+                                         ulna_min(member + job->slice, job->members.count));
     }
 }
 
 void ulna_norm_run_job(const ulna_call *call, const ulna_norm_problem *problem)
 {
-    ulna_norm_job job = {.problem = problem};
+    ulna_norm_job job;
+    job.problem = problem;
+    job.element_size = ulna_type_size(problem->operands[NORM_X]->type);
     ulna_loop_init(&job.sets, problem->operands, NORM_OPERANDS, ~problem->axes);
-    ulna_loop_init(&job.members, problem->operands, NORM_OPERANDS, problem->axes);
-    ulna_run_tasks(call, job.sets.count, ulna_grain_for(job.members.count), run_sets, &job);
+    ulna_loop_init(&job.members, problem->operands, NORM_ELEMENT_OPERANDS, problem->axes);
+    const size_t members = job.members.count, extent = job.sets.axes[0].extent;
+    const bool reports = problem->role == NORM_REPORTS_STATISTICS &&
+                         (problem->operands[NORM_MEAN] || problem->operands[NORM_DEVIATION]);
+    if (job.sets.count == 0 || (members == 0 && !reports))
+        return;
+
+    const size_t workers = (size_t)call->context.thread_count * (size_t)call->context.part_count;
+    job.kernels = NULL;
+    job.block = job.set_width = job.repeat = job.slices = 1;
+    job.slice = members;
+    if (call->variant != ULNA_VARIANT_SCALAR && members > 0)
+        ulna_norm_plan_tiles(&job, call->variant, workers);
+    if (problem->role == NORM_TAKES_STATISTICS && workers > 1) {
+        job.slice =
+            ulna_min(members, ulna_round_up(ulna_grain_for(job.block), job.set_width * job.repeat));
+        job.slices = ulna_divide_up(members, job.slice);
+    }
+    job.blocks_per_line = ulna_divide_up(extent, job.block);
+    ulna_run_tasks(call, job.sets.count / extent * job.blocks_per_line * job.slices,
+                   ulna_grain_for(job.block * job.slice), run_units, &job);
 }

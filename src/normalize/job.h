@@ -1,14 +1,50 @@
-/* How a problem is cut up. */
+/* How a problem is cut up. Neighbouring sets form a block, which one thread takes through two
+ * passes, to measure and to write. A pass goes through the members a tile at a time. */
 #ifndef ULNA_NORMALIZE_JOB_H
 #define ULNA_NORMALIZE_JOB_H
 
+#include "kernels/normalize.h"
 #include "src/core/loop.h"
 #include "src/normalize/problem.h"
 
+/* The most sets in a block, and the most columns in a tile whose columns are of different sets. */
+#define NORM_BLOCK 64
+
+/* The stack that holds operands that the kernels cannot use where they are. */
+#define NORM_STAGE_FLOATS 768
+
+typedef struct {
+    size_t extent;        /* of the line of members that tiles are cut from */
+    size_t step;          /* the most of that line in a tile */
+    uint32_t staged;      /* a bit for each operand that goes through the stage */
+    size_t staged_floats; /* the room for each of those */
+} ulna_norm_pass;
+
 typedef struct {
     const ulna_norm_problem *problem;
-    ulna_loop sets;
+    ulna_loop sets;    /* blocks are cut from its first axis */
     ulna_loop members; /* of one set */
+    size_t element_size;
+    size_t block;           /* the most sets in one */
+    size_t blocks_per_line; /* along the first axis of `sets` */
+    size_t slice;           /* the members in one unit of work: all, unless nothing is measured */
+    size_t slices;
+
+    /* Null for the oracle, which needs nothing below. */
+    const ulna_norm_set_kernels *set_kernels;
+    const ulna_norm_tile_kernels *kernels;
+
+    bool across;      /* each column of a tile is of one set, and not each row */
+    size_t set_width; /* then a set may have several adjacent columns, as a group in NHWC does */
+    size_t repeat;    /* and this many narrow rows that have no gaps count as one */
+    const ptrdiff_t *set_strides;    /* from one such row or column to the next, in bytes */
+    const ptrdiff_t *member_strides; /* in the other direction */
+
+    bool has_skips;
+    bool folds; /* scale and bias are the same along a line, so they go into the coefficients */
+    int form;   /* of the apply kernel */
+    ulna_norm_pass measuring;
+    ulna_norm_pass writing;
 } ulna_norm_job;
 
 /* Each operand's address at the first member of a set, or null. */
@@ -18,8 +54,26 @@ typedef struct {
 
 void ulna_norm_run_job(const ulna_call *call, const ulna_norm_problem *problem);
 
-/* Normalizes one set in double, and writes its members from `first` to `end` - 1. */
-void ulna_norm_exact(const ulna_norm_job *job, const ulna_norm_place *set, size_t first,
-                     size_t end);
+/* Fills in the rest of a job that has its problem, loops and element size. */
+void ulna_norm_plan_tiles(ulna_norm_job *job, ulna_variant variant, size_t workers);
+
+/* Normalizes `count` sets from `place`, and writes their members from `first` to `end` - 1. */
+void ulna_norm_block(const ulna_norm_job *job, const ulna_norm_place *place, size_t count,
+                     size_t first, size_t end);
+
+/* The same in double, by the oracle. */
+void ulna_norm_exact(const ulna_norm_job *job, const ulna_norm_place *place, size_t count,
+                     size_t first, size_t end);
+
+/* The place of a later set of the same block. */
+static inline ulna_norm_place ulna_norm_later(const ulna_norm_job *job,
+                                              const ulna_norm_place *place, size_t sets)
+{
+    ulna_norm_place later = *place;
+    for (size_t k = 0; k < NORM_OPERANDS && sets > 0; k++)
+        if (later.at[k])
+            later.at[k] = ulna_step(later.at[k], sets, job->sets.axes[0].strides[k]);
+    return later;
+}
 
 #endif

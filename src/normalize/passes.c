@@ -1,0 +1,229 @@
+#include "src/normalize/passes.h"
+
+#include <string.h>
+
+/* Cuts the tile that starts at member `first`, and returns the member after it. */
+ULNA_INLINE size_t cut_tile(const ulna_norm_sets *sets, const ulna_norm_pass *pass,
+                            size_t operand_count, size_t first, size_t end, ulna_norm_tile *tile)
+{
+    const ulna_norm_job *job = sets->job;
+    const ptrdiff_t *strides = job->across ? job->member_strides : job->set_strides;
+    for (size_t k = 0; k < operand_count; k++) {
+        tile->data[k] = sets->place->at[k];
+        tile->strides[k] = strides[k];
+    }
+    size_t length = pass->extent;
+    if (first > 0) {
+        ptrdiff_t offsets[NORM_ELEMENT_OPERANDS];
+        ulna_loop_offsets(&job->members, first, offsets);
+        for (size_t k = 0; k < operand_count; k++)
+            if (tile->data[k])
+                tile->data[k] = (char *)tile->data[k] + offsets[k];
+        length -= first / job->set_width % pass->extent;
+    }
+    length = ulna_min(length, pass->step);
+    if (!job->across) {
+        tile->rows = sets->count;
+        tile->columns = ulna_min(length, end - first);
+        return first + tile->columns;
+    }
+    length = ulna_min(length, (end - first) / job->set_width);
+    const size_t repeat = ulna_min(sets->repeat, length);
+    tile->rows = length / repeat;
+    tile->columns = sets->count * job->set_width * repeat;
+    for (size_t k = 0; k < operand_count; k++)
+        tile->strides[k] *= (ptrdiff_t)repeat;
+    return first + tile->rows * repeat * job->set_width;
+}
+
+typedef struct {
+    void *data;
+    ptrdiff_t row_stride;
+    ptrdiff_t column_stride;
+} matrix;
+
+static void copy_matrix(matrix to, matrix from, const ulna_norm_tile *tile, size_t element_size)
+{
+    if (tile->rows > tile->columns)
+        for (size_t i = 0; i < tile->columns; i++)
+            ulna_copy_strided(ulna_step(to.data, i, to.column_stride), to.row_stride,
+                              ulna_step(from.data, i, from.column_stride), from.row_stride,
+                              tile->rows, element_size);
+    else
+        for (size_t i = 0; i < tile->rows; i++)
+            ulna_copy_strided(ulna_step(to.data, i, to.row_stride), to.column_stride,
+                              ulna_step(from.data, i, from.row_stride), from.column_stride,
+                              tile->columns, element_size);
+}
+
+static matrix matrix_in_tensor(const ulna_norm_job *job, const ulna_norm_tile *tile, size_t k)
+{
+    return (matrix){tile->data[k], tile->strides[k],
+                    job->across ? job->set_strides[k] : job->member_strides[k]};
+}
+
+static matrix matrix_on_stage(const ulna_norm_job *job, const ulna_norm_tile *tile, void *room)
+{
+    return (matrix){room, (ptrdiff_t)(tile->columns * job->element_size),
+                    (ptrdiff_t)job->element_size};
+}
+
+/* A scale or bias as floats. One that is absent changes nothing. */
+static void read_parameter(const ulna_norm_job *job, size_t k, float *to, const void *from,
+                           const ptrdiff_t *strides, size_t count)
+{
+    const float neutral = k == NORM_SCALE ? 1 : 0;
+    if (from)
+        job->set_kernels->read(to, from, strides[k], job->problem->operands[k]->type, count);
+    else
+        job->set_kernels->read(to, &neutral, 0, ULNA_F32, count);
+}
+
+/* Points the tile's staged operands at the stage, and copies the inputs among them there. */
+static void stage_tile(const ulna_norm_job *job, const ulna_norm_pass *pass, ulna_norm_tile *tile,
+                       float *room)
+{
+    for (size_t k = 0; pass->staged >> k != 0; k++) {
+        if (!(pass->staged >> k & 1))
+            continue;
+        const matrix staged = matrix_on_stage(job, tile, room);
+        if (k >= NORM_SCALE)
+            read_parameter(job, k, room, tile->data[k], job->member_strides,
+                           job->across ? tile->rows : tile->columns);
+        else if (k < NORM_TERMS)
+            copy_matrix(staged, matrix_in_tensor(job, tile, k), tile, job->element_size);
+        tile->data[k] = room;
+        tile->strides[k] = staged.row_stride;
+        room += pass->staged_floats;
+    }
+}
+
+/* From a value for each set to one for each of its columns. */
+static float *widen(const ulna_norm_sets *sets, float *columns, const float *values)
+{
+    const size_t width = sets->job->set_width;
+    if (width == 1)
+        return memcpy(columns, values, sets->count * sizeof *values);
+    for (size_t set = 0; set < sets->count; set++)
+        for (size_t i = 0; i < width; i++)
+            columns[set * width + i] = values[set];
+    return columns;
+}
+
+static void repeat_columns(const ulna_norm_sets *sets, float *columns)
+{
+    const size_t count = sets->count * sets->job->set_width;
+    for (size_t done = 1; done < sets->repeat; done *= 2)
+        memcpy(columns + done * count, columns, done * count * sizeof *columns);
+}
+
+/* From a sum for each column to one for each set. */
+static void merge_columns(const ulna_norm_sets *sets, float *sums)
+{
+    const size_t width = sets->job->set_width;
+    for (size_t set = 0; set < sets->count; set++) {
+        double sum = 0;
+        for (size_t copy = 0; copy < sets->repeat; copy++)
+            for (size_t i = 0; i < width; i++)
+                sum += sums[(copy * sets->count + set) * width + i];
+        sums[set] = (float)sum;
+    }
+}
+
+void ulna_norm_sum_pass(const ulna_norm_sets *sets, ulna_norm_measure measure, size_t end,
+                        const float *centres, float *measures, float *residuals)
+{
+    const ulna_norm_job *job = sets->job;
+    const ulna_norm_sum_kernel kernel =
+        (job->has_skips ? job->kernels->sum_with_skips : job->kernels->sum)[measure];
+    const bool merges = job->set_width * sets->repeat > 1;
+    const size_t total_count = measure == NORM_DEVIATIONS ? 2 : 1;
+    float *const totals[] = {measures, residuals};
+    float stage[NORM_STAGE_FLOATS], columns[NORM_BLOCK], terms[2][NORM_BLOCK],
+        carries[2][NORM_BLOCK];
+    if (merges && centres) {
+        centres = widen(sets, columns, centres);
+        repeat_columns(sets, columns);
+    }
+    for (size_t first = 0, next; first < end; first = next) {
+        ulna_norm_tile tile;
+        next = cut_tile(sets, &job->measuring, NORM_TERMS, first, end, &tile);
+        if (job->measuring.staged)
+            stage_tile(job, &job->measuring, &tile, stage);
+        if (first == 0) {
+            kernel(&tile, centres, measures, residuals);
+            if (next < end)
+                memset(carries, 0, sizeof carries);
+            continue;
+        }
+        kernel(&tile, centres, terms[0], terms[1]);
+        for (size_t i = 0; i < total_count; i++)
+            job->set_kernels->accumulate(totals[i], carries[i], terms[i],
+                                         job->across ? tile.columns : tile.rows);
+    }
+    for (size_t i = 0; i < total_count && merges; i++)
+        merge_columns(sets, totals[i]);
+}
+
+/* The coefficients for each row or column of a tile, with its scale and bias if they fold. */
+static ulna_norm_coefficients coefficients_for(const ulna_norm_sets *sets,
+                                               const ulna_norm_tile *tile,
+                                               ulna_norm_coefficients from,
+                                               float (*room)[NORM_BLOCK])
+{
+    const ulna_norm_job *job = sets->job;
+    const ulna_norm_coefficients to = {room[0], room[1], room[2]};
+    if (job->set_width * sets->repeat > 1)
+        from = (ulna_norm_coefficients){widen(sets, to.centres, from.centres),
+                                        widen(sets, to.factors, from.factors),
+                                        widen(sets, to.offsets, from.offsets)};
+    if (job->folds) {
+        const size_t count = sets->count * job->set_width;
+        read_parameter(job, NORM_SCALE, room[3], tile->data[NORM_SCALE], job->set_strides, count);
+        read_parameter(job, NORM_BIAS, room[4], tile->data[NORM_BIAS], job->set_strides, count);
+        job->set_kernels->fold(&to, &from, room[3], room[4], count);
+        from.factors = to.factors;
+        from.offsets = to.offsets;
+    }
+    for (size_t i = 0; i < 3 && sets->repeat > 1; i++)
+        repeat_columns(sets, room[i]);
+    return from;
+}
+
+static void apply_staged(const ulna_norm_job *job, const ulna_norm_tile *tile,
+                         const ulna_norm_coefficients *coefficients)
+{
+    float stage[NORM_STAGE_FLOATS];
+    ulna_norm_tile staged = *tile;
+    stage_tile(job, &job->writing, &staged, stage);
+    job->kernels->apply[job->form](&staged, coefficients);
+    for (size_t k = NORM_Y; k <= NORM_SUM; k++)
+        if (job->writing.staged >> k & 1)
+            copy_matrix(matrix_in_tensor(job, tile, k), matrix_on_stage(job, tile, staged.data[k]),
+                        tile, job->element_size);
+}
+
+void ulna_norm_write_pass(const ulna_norm_sets *sets, const ulna_norm_coefficients *coefficients,
+                          size_t first, size_t end)
+{
+    const ulna_norm_job *job = sets->job;
+    float room[5][NORM_BLOCK];
+    ulna_norm_coefficients current = *coefficients;
+    bool ready = !job->folds && job->set_width * sets->repeat == 1;
+    const void *scale = NULL, *bias = NULL;
+    while (first < end) {
+        ulna_norm_tile tile;
+        first = cut_tile(sets, &job->writing, NORM_ELEMENT_OPERANDS, first, end, &tile);
+        if (!ready ||
+            (job->folds && (tile.data[NORM_SCALE] != scale || tile.data[NORM_BIAS] != bias))) {
+            current = coefficients_for(sets, &tile, *coefficients, room);
+            scale = tile.data[NORM_SCALE];
+            bias = tile.data[NORM_BIAS];
+            ready = true;
+        }
+        if (job->writing.staged)
+            apply_staged(job, &tile, &current);
+        else
+            job->kernels->apply[job->form](&tile, &current);
+    }
+}

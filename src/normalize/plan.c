@@ -1,0 +1,171 @@
+/* Chooses the direction and size of tiles. Nothing that changes a result's bits may depend on the
+ * number of workers. */
+#include "src/normalize/job.h"
+
+/* The input of a block of rows stays in a 32 KiB L1 between the passes, beside its output. */
+#define BLOCK_BYTES 16384
+
+/* The fewest rows that share one conversion of the scale and bias. */
+#define SHARING_ROWS 8
+
+/* A row kernel adds up partial sums of 1024 elements or more, so this keeps that chain short. */
+#define LONGEST_SUM 32768
+
+#define CACHE_LINE_BYTES 64
+
+#define BIT(k) (UINT32_C(1) << (k))
+#define PARAMETERS (BIT(NORM_SCALE) | BIT(NORM_BIAS))
+
+static bool parameters_vary(const ptrdiff_t *strides)
+{
+    return strides[NORM_SCALE] != 0 || strides[NORM_BIAS] != 0;
+}
+
+static bool needs_adding(const ulna_norm_job *job)
+{
+    return job->has_skips || job->problem->operands[NORM_SUM];
+}
+
+/* Whether the operands below `count` step along `outer` as if `extent` steps of `inner` went on. */
+static bool continues(const ptrdiff_t *inner, size_t extent, const ptrdiff_t *outer, size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        if ((size_t)outer[k] != (size_t)inner[k] * extent)
+            return false;
+    return true;
+}
+
+/* Turns tiles across the sets if that is the way in which x is contiguous. */
+static bool plan_across(ulna_norm_job *job, size_t workers)
+{
+    const ulna_loop_axis *sets = &job->sets.axes[0], *members = job->members.axes;
+    const ptrdiff_t size = (ptrdiff_t)job->element_size;
+    const bool grouped = members[0].strides[NORM_X] == size;
+    if (grouped ? members[0].extent > NORM_BLOCK || members[1].extent < members[0].extent
+                : sets->strides[NORM_X] != size)
+        return false;
+    const ptrdiff_t *set_strides = grouped ? members[0].strides : sets->strides;
+    const ulna_loop_axis *line = &members[grouped];
+    if (needs_adding(job) || job->problem->role == NORM_LOOKS_UP_TERMS ||
+        (parameters_vary(set_strides) && parameters_vary(line->strides)))
+        return false;
+    const size_t width = grouped ? members[0].extent : 1;
+    const bool adjacent = continues(set_strides, width, sets->strides, NORM_ELEMENT_OPERANDS);
+    if (!adjacent && sets->strides[NORM_X] == size * (ptrdiff_t)width)
+        return false;
+
+    job->across = true;
+    job->set_width = width;
+    job->set_strides = set_strides;
+    job->member_strides = line->strides;
+    job->measuring.extent = job->writing.extent = line->extent;
+    job->block = adjacent ? ulna_min(sets->extent, NORM_BLOCK / width) : 1;
+
+    const size_t columns = job->block * width;
+    if (!parameters_vary(line->strides) && set_strides[NORM_Y] == size &&
+        continues(set_strides, columns, line->strides, NORM_Y + 1))
+        while (2 * job->repeat * columns <= NORM_BLOCK && 2 * job->repeat <= line->extent)
+            job->repeat *= 2;
+    job->measuring.step = job->writing.step = NORM_CHAIN * job->repeat;
+
+    if (job->repeat == 1 && job->problem->role != NORM_TAKES_STATISTICS) {
+        const size_t least = ulna_divide_up(CACHE_LINE_BYTES / job->element_size, width);
+        const size_t share = ulna_divide_up(job->sets.count, workers);
+        job->block = ulna_min(job->block, ulna_round_up(share, least));
+    }
+    return true;
+}
+
+static void plan_along(ulna_norm_job *job)
+{
+    const ulna_loop *members = &job->members;
+    job->across = false;
+    job->set_strides = job->sets.axes[0].strides;
+    job->member_strides = members->axes[0].strides;
+    job->writing.extent = job->writing.step = members->axes[0].extent;
+
+    /* Axes that only the scale and bias keep apart are one line to the sums. */
+    size_t extent = members->axes[0].extent;
+    for (size_t i = 1; i < members->rank &&
+                       continues(job->member_strides, extent, members->axes[i].strides, NORM_TERMS);
+         i++)
+        extent *= members->axes[i].extent;
+    job->measuring.extent = extent;
+    job->measuring.step = LONGEST_SUM;
+
+    const size_t terms = job->set_strides[NORM_SKIP] != 0 ? 2 : 1;
+    const size_t fit = BLOCK_BYTES / job->element_size / terms / members->count;
+    job->block = ulna_min(ulna_max(fit, 1), NORM_BLOCK);
+}
+
+static void plan_form(ulna_norm_job *job)
+{
+    const ulna_norm_problem *problem = job->problem;
+    const bool scales = parameters_vary(job->member_strides) || needs_adding(job);
+    job->folds = !scales && (problem->operands[NORM_SCALE] || problem->operands[NORM_BIAS]);
+    const bool centres = problem->formula.measure == NORM_DEVIATIONS || job->folds ||
+                         problem->role == NORM_TAKES_STATISTICS || problem->operands[NORM_BIAS];
+    job->form = (centres ? NORM_CENTRES : 0) | (scales ? NORM_SCALES : 0) |
+                (needs_adding(job) ? NORM_ADDS : 0);
+}
+
+static uint32_t staged_operands(const ulna_norm_job *job)
+{
+    const ulna_tensor *const *operands = job->problem->operands;
+    const ptrdiff_t *strides = job->across ? job->set_strides : job->member_strides;
+    uint32_t staged = 0;
+    for (int k = 0; k < NORM_SCALE; k++)
+        if (operands[k] && strides[k] != (ptrdiff_t)job->element_size)
+            staged |= BIT(k);
+    const int last = job->form & NORM_CENTRES ? NORM_BIAS : NORM_SCALE;
+    for (int k = NORM_SCALE; k <= last && job->form & NORM_SCALES; k++)
+        if (!operands[k] || operands[k]->type != ULNA_F32 ||
+            job->member_strides[k] != sizeof(float))
+            staged |= BIT(k);
+    return staged;
+}
+
+/* Shrinks a pass's tiles until its staged operands fit. */
+static void fit_stage(ulna_norm_job *job, ulna_norm_pass *pass, size_t operand_count,
+                      uint32_t staged)
+{
+    pass->staged = staged &= BIT(operand_count) - 1;
+    if (!staged)
+        return;
+    size_t count = 0;
+    for (; staged; staged &= staged - 1)
+        count++;
+    pass->staged_floats = NORM_STAGE_FLOATS / count / 4 * 4;
+    pass->step = ulna_min(pass->step, pass->staged_floats);
+    if (!(pass->staged & ~PARAMETERS))
+        return;
+    if (job->across)
+        pass->step = pass->staged_floats / NORM_BLOCK;
+    else
+        job->block = ulna_min(job->block, pass->staged_floats / ulna_min(pass->step, pass->extent));
+}
+
+void ulna_norm_plan_tiles(ulna_norm_job *job, ulna_variant variant, size_t workers)
+{
+    const ulna_norm_problem *problem = job->problem;
+    job->has_skips = problem->operands[NORM_SKIP] || problem->operands[NORM_SKIP_BIAS];
+    if (!plan_across(job, workers))
+        plan_along(job);
+    plan_form(job);
+
+    const uint32_t staged = staged_operands(job);
+    if (staged & PARAMETERS && !job->across)
+        job->block = ulna_max(job->block, SHARING_ROWS);
+    if (problem->role == NORM_LOOKS_UP_TERMS ||
+        (job->form & NORM_SCALES && parameters_vary(job->set_strides)))
+        job->block = 1;
+    fit_stage(job, &job->measuring, NORM_TERMS, staged);
+    fit_stage(job, &job->writing, NORM_ELEMENT_OPERANDS, staged);
+
+    const ulna_norm_typed_kernels *kernels = job->across
+                                                 ? NORM_VECTOR_KERNELS(normalize_columns, variant)
+                                                 : NORM_VECTOR_KERNELS(normalize_rows, variant);
+    job->set_kernels = NORM_VECTOR_KERNELS(normalize_sets, variant);
+    if (kernels)
+        job->kernels = job->element_size == sizeof(float) ? &kernels->f32 : &kernels->f16;
+}
