@@ -17,6 +17,7 @@ typedef struct {
     float maxima[ULNA_SOFTMAX_ROOM];
     float sums[ULNA_SOFTMAX_ROOM];
     float beta;
+    bool logarithm; /* the sums must be of exp(z) itself; else any multiple will do */
 } ulna_softmax_lines;
 
 typedef void (*ulna_softmax_pass)(const ulna_block *block, ulna_softmax_lines *lines);

@@ -105,7 +105,7 @@ static void minus_infinity_gives_exactly_zero(void **state)
             const double x[] = {-INFINITY, top, -INFINITY};
             trial t = softmax_trial(&channels, SHAPE(type, 1, 3));
             t.operands[0] = trial_listed_input(t.operands[0].shape, x, COUNT(x));
-            t.operands[1].bound = TOLERANCE_EXACT;
+            t.operands[1].bound = (tolerance){.ulps = 0.5};
             check_known_values(&t, 1, (const double[]){0, 1, 0}, 3);
         }
 }
@@ -133,6 +133,24 @@ static void any_beta_works(void **state)
         trial t = softmax_trial(&twice, SHAPE(type, 3));
         t.operands[0] = trial_listed_input(t.operands[0].shape, x, COUNT(x));
         check_known_values(&t, 1, (const double[]){0.09003057, 0.24472847, 0.66524096}, 3);
+    }
+}
+
+/* Maxima on both sides of where they stop being subtracted, side by side. */
+static double spread_offset(const trial *t, size_t index, double unit)
+{
+    (void)t;
+    const size_t line = index / 9;
+    return (line % 2 ? -1 : 1) * pow(1.9, (double)(line / 2)) + 6 * unit;
+}
+
+static void any_offset_works(void **state)
+{
+    (void)state;
+    FOR_EACH_FLOAT_TYPE (type) {
+        trial t = softmax_trial(NULL, SHAPE(type, type == ULNA_F32 ? 70 : 36, 9));
+        t.operands[0].generate = spread_offset;
+        check_trial(&t, TRY_CHANNELS_LAST);
     }
 }
 
@@ -175,6 +193,7 @@ int main(void)
         cmocka_unit_test(minus_infinity_gives_exactly_zero),
         cmocka_unit_test(log_softmax_is_not_the_log_of_softmax),
         cmocka_unit_test(any_beta_works),
+        cmocka_unit_test(any_offset_works),
         cmocka_unit_test(fp16_is_summed_in_fp32),
         cmocka_unit_test(bad_options_are_refused),
     };

@@ -1,18 +1,38 @@
 #include "kernels/vector/exp2.h"
 #include "kernels/vector/softmax_sweeps.h"
 
-ULNA_INLINE vec exponential(vec x, vec maximum, vec b, vec c, float factor)
+/* A maximum within this many octaves of 0 need not be subtracted from each x: the shift that rounds
+ * the exponent can take its whole part. */
+#define NEAR_OCTAVES 4096.0f
+
+ULNA_INLINE vec near_exponential(vec x, vec offset, vec lowest, vec shift, float factor)
 {
-    (void)b, (void)c;
-    return vec_exp2_nonpositive(vec_mul(vec_sub(x, maximum), vec_splat(factor)));
+    (void)offset;
+    x = vec_max(x, lowest);
+    const vec shifted = vec_fma(x, vec_splat(factor), shift);
+    return vec_exp2_combine(shifted, vec_fma(x, vec_splat(factor), vec_sub(shift, shifted)));
+}
+
+/* The same bits where the offset is 0, so a line's result does not depend on its neighbours. */
+ULNA_INLINE vec exponential(vec x, vec offset, vec lowest, vec shift, float factor)
+{
+    return near_exponential(vec_sub(x, offset), offset, lowest, shift, factor);
 }
 
 ULNA_INLINE void exponentiate(const ulna_block *block, ulna_softmax_lines *lines, ulna_type type,
                               ulna_softmax_direction direction)
 {
-    const float *maxima = lines->maxima;
-    const line_terms terms = {maxima, maxima, maxima, lines->beta * LOG2_E, true, lines->sums};
-    sweep(block, type, direction, exponential, terms);
+    exponent_terms terms;
+    const float factor = lines->beta * LOG2_E;
+    /* In fp16 it is worth having the largest exponential exactly 1, since it is stored. */
+    const float reach = lines->logarithm || type == ULNA_F16 ? 0 : NEAR_OCTAVES;
+    const bool all_near = place_maxima(&terms, lines, line_count(block, direction), factor, reach,
+                                       VEC_EXP2_FLOOR, VEC_EXP2_SHIFT);
+    const line_terms line = {terms.offsets, terms.lowests, terms.shifts, factor, true, lines->sums};
+    if (all_near && type == ULNA_F32)
+        sweep(block, type, direction, near_exponential, line);
+    else
+        sweep(block, type, direction, exponential, line);
 }
 
 ULNA_INLINE vec share(vec exponential, vec inverse, vec b, vec c, float factor)

@@ -21,47 +21,50 @@ typedef struct {
     float *sums;
 } line_terms;
 
-/* A row's last, partial vector. It reaches back over whole ones where there are any, because NEON
- * moves a part of a vector slowly. */
+/* How a row falls into vectors. The last, partial one reaches back over whole ones where there are
+ * any, because NEON moves a part of a vector slowly. */
 typedef struct {
+    size_t fours;
+    size_t singles;
     size_t fresh; /* elements that no whole vector covers */
-    size_t count;
-    size_t start;
-} row_tail;
+    size_t tail_count;
+    size_t tail_start;
+} row_cuts;
 
-ULNA_INLINE void *element_at(ulna_type type, const void *data, size_t index)
+ULNA_INLINE row_cuts cut_row(size_t columns)
 {
-    return ulna_step(data, index, type == ULNA_F32 ? 4 : 2);
+    const size_t whole = columns / vec_lanes(), count = ulna_min(columns, vec_lanes());
+    const row_cuts cuts = {whole / 4, whole % 4, columns % vec_lanes(), count, columns - count};
+    return cuts;
 }
 
-ULNA_INLINE row_tail tail_of(size_t columns)
+ULNA_INLINE void *vectors_on(ulna_type type, const void *data, size_t vectors)
 {
-    const size_t count = ulna_min(columns, vec_lanes());
-    const row_tail tail = {columns % vec_lanes(), count, columns - count};
-    return tail;
+    return ulna_step(data, vectors * vec_lanes(), type == ULNA_F32 ? 4 : 2);
 }
 
-ULNA_INLINE void raise_row_maxima(const ulna_block *block, ulna_type type, float *maxima)
+ULNA_INLINE void raise_row_maxima(ulna_block block, ulna_type type, float *maxima)
 {
-    const size_t lanes = vec_lanes(), rows = block->rows, columns = block->columns;
-    const row_tail tail = tail_of(columns);
-    for (size_t row = 0; row < rows; row++) {
-        const void *x = ulna_step(block->x[0].data, row, block->x[0].stride);
+    const size_t lanes = vec_lanes();
+    const row_cuts cuts = cut_row(block.columns);
+    for (size_t row = 0; row < block.rows; row++) {
+        const void *x = ulna_step(block.x[0].data, row, block.x[0].stride);
         vec high = vec_splat(maxima[row]);
-        size_t i = 0;
-        for (; i + 4 * lanes <= columns; i += 4 * lanes) {
-            const void *p = element_at(type, x, i);
-            const vec first = vec_max(vec_load_as(type, p, 0), vec_load_as(type, p, lanes));
+        if (cuts.fresh) {
+            const vec last = vec_load_part_as(type, x, cuts.tail_start, cuts.tail_count);
+            high = vec_select(vmask_first(cuts.tail_count), vec_max(high, last), high);
+        }
+        for (size_t left = cuts.fours; left > 0; left--) {
+            const vec first = vec_max(vec_load_as(type, x, 0), vec_load_as(type, x, lanes));
             const vec second =
-                vec_max(vec_load_as(type, p, 2 * lanes), vec_load_as(type, p, 3 * lanes));
+                vec_max(vec_load_as(type, x, 2 * lanes), vec_load_as(type, x, 3 * lanes));
             high = vec_max(high, vec_max(first, second));
+            x = vectors_on(type, x, 4);
         }
-        for (; i + lanes <= columns; i += lanes)
-            high = vec_max(high, vec_load_as(type, x, i));
-        if (tail.fresh) {
-            const vec last = vec_load_part_as(type, x, tail.start, tail.count);
-            high = vec_select(vmask_first(tail.count), vec_max(high, last), high);
-        }
+        if (cuts.singles & 2)
+            high = vec_max(high, vec_max(vec_load_as(type, x, 0), vec_load_as(type, x, lanes)));
+        if (cuts.singles & 1)
+            high = vec_max(high, vec_load_as(type, x, (cuts.singles - 1) * lanes));
         maxima[row] = vec_reduce_max(high);
     }
 }
@@ -95,47 +98,53 @@ ULNA_INLINE vec splat_term(const vlane *term)
     return vec_from_bits(vbits_splat(bits));
 }
 
-ULNA_INLINE void sweep_rows(const ulna_block *block, ulna_type type, line_function f,
-                            line_terms terms)
+ULNA_INLINE void sweep_rows(ulna_block block, ulna_type type, line_function f, line_terms terms)
 {
-    const size_t lanes = vec_lanes(), rows = block->rows, columns = block->columns;
-    const row_tail tail = tail_of(columns);
-    const vmask fresh =
-        vmask_and(vmask_first(tail.count), vmask_not(vmask_first(tail.count - tail.fresh)));
-    for (size_t row = 0; row < rows; row++) {
-        const void *x = ulna_step(block->x[0].data, row, block->x[0].stride);
-        void *y = ulna_step(block->y, row, block->y_stride);
+    const size_t lanes = vec_lanes();
+    const row_cuts cuts = cut_row(block.columns);
+    const vmask fresh = vmask_and(vmask_first(cuts.tail_count),
+                                  vmask_not(vmask_first(cuts.tail_count - cuts.fresh)));
+    for (size_t row = 0; row < block.rows; row++) {
+        const void *x = ulna_step(block.x[0].data, row, block.x[0].stride);
+        void *const y_start = ulna_step(block.y, row, block.y_stride), *y = y_start;
         const vec a = splat_term(terms.a + row), b = splat_term(terms.b + row),
                   c = splat_term(terms.c + row);
-        /* Loaded first, because y may be x. */
-        const vec last =
-            tail.fresh ? vec_load_part_as(type, x, tail.start, tail.count) : vec_zero();
+        vec last = vec_zero();
         vwide sum = vwide_splat(0);
-        size_t i = 0;
-        for (; i + 4 * lanes <= columns; i += 4 * lanes) {
-            const void *from = element_at(type, x, i);
-            void *to = element_at(type, y, i);
-            const vec v0 = f(vec_load_as(type, from, 0), a, b, c, terms.factor),
-                      v1 = f(vec_load_as(type, from, lanes), a, b, c, terms.factor),
-                      v2 = f(vec_load_as(type, from, 2 * lanes), a, b, c, terms.factor),
-                      v3 = f(vec_load_as(type, from, 3 * lanes), a, b, c, terms.factor);
-            vec_store_as(type, to, 0, v0);
-            vec_store_as(type, to, lanes, v1);
-            vec_store_as(type, to, 2 * lanes, v2);
-            vec_store_as(type, to, 3 * lanes, v3);
+        if (cuts.fresh) { /* first, because y may be x */
+            last = f(vec_load_part_as(type, x, cuts.tail_start, cuts.tail_count), a, b, c,
+                     terms.factor);
+            sum = vwide_of(vec_select(fresh, last, vec_zero()));
+        }
+        for (size_t left = cuts.fours; left > 0; left--) {
+            const vec v0 = f(vec_load_as(type, x, 0), a, b, c, terms.factor),
+                      v1 = f(vec_load_as(type, x, lanes), a, b, c, terms.factor),
+                      v2 = f(vec_load_as(type, x, 2 * lanes), a, b, c, terms.factor),
+                      v3 = f(vec_load_as(type, x, 3 * lanes), a, b, c, terms.factor);
+            vec_store_as(type, y, 0, v0);
+            vec_store_as(type, y, lanes, v1);
+            vec_store_as(type, y, 2 * lanes, v2);
+            vec_store_as(type, y, 3 * lanes, v3);
             sum = vwide_add(sum, vwide_add(vwide_add(vwide_of(v0), vwide_of(v1)),
                                            vwide_add(vwide_of(v2), vwide_of(v3))));
+            x = vectors_on(type, x, 4);
+            y = vectors_on(type, y, 4);
         }
-        for (; i + lanes <= columns; i += lanes) {
+        if (cuts.singles & 2) {
+            const vec v0 = f(vec_load_as(type, x, 0), a, b, c, terms.factor),
+                      v1 = f(vec_load_as(type, x, lanes), a, b, c, terms.factor);
+            vec_store_as(type, y, 0, v0);
+            vec_store_as(type, y, lanes, v1);
+            sum = vwide_add(sum, vwide_add(vwide_of(v0), vwide_of(v1)));
+        }
+        if (cuts.singles & 1) {
+            const size_t i = (cuts.singles - 1) * lanes;
             const vec v = f(vec_load_as(type, x, i), a, b, c, terms.factor);
             vec_store_as(type, y, i, v);
             sum = vwide_add(sum, vwide_of(v));
         }
-        if (tail.fresh) {
-            const vec v = f(last, a, b, c, terms.factor);
-            vec_store_part_as(type, y, tail.start, tail.count, v);
-            sum = vwide_add(sum, vwide_of(vec_select(fresh, v, vec_zero())));
-        }
+        if (cuts.fresh)
+            vec_store_part_as(type, y_start, cuts.tail_start, cuts.tail_count, last);
         if (terms.summed)
             terms.sums[row] += vwide_total(sum);
     }
@@ -193,7 +202,7 @@ ULNA_INLINE void sweep(const ulna_block *block, ulna_type type, ulna_softmax_dir
                        line_function f, line_terms terms)
 {
     if (direction == ULNA_SOFTMAX_ROWS)
-        sweep_rows(block, type, f, terms);
+        sweep_rows(*block, type, f, terms);
     else
         sweep_columns(block, type, f, terms);
 }
@@ -202,9 +211,37 @@ ULNA_INLINE void raise_maxima(const ulna_block *block, ulna_softmax_lines *lines
                               ulna_softmax_direction direction)
 {
     if (direction == ULNA_SOFTMAX_ROWS)
-        raise_row_maxima(block, type, lines->maxima);
+        raise_row_maxima(*block, type, lines->maxima);
     else
         raise_column_maxima(block, type, lines->maxima);
+}
+
+/* A line's exponentials are 2^(factor * max(x - offset, lowest)), moved by the whole number of
+ * octaves that is taken off its shift. */
+typedef struct {
+    vlane offsets[ULNA_SOFTMAX_ROOM];
+    vlane lowests[ULNA_SOFTMAX_ROOM];
+    vlane shifts[ULNA_SOFTMAX_ROOM];
+} exponent_terms;
+
+/* A maximum under `reach` octaves from 0 goes into the shift, and any other into the offset.
+ * Returns whether all offsets are 0. */
+ULNA_INLINE bool place_maxima(exponent_terms *terms, const ulna_softmax_lines *lines, size_t count,
+                              float factor, float reach, float lowest_octave, float shift)
+{
+    vmask distant = vmask_first(0);
+    for (size_t i = 0; i < count; i += vec_lanes()) {
+        const vec maximum = vec_load_f32(lines->maxima + i);
+        const vec octaves = vec_mul(maximum, vec_splat(factor));
+        const vmask close = vec_lt(vec_abs(octaves), vec_splat(reach));
+        const vec top = vec_select(close, vec_round_even(octaves), vec_zero());
+        vec_store(terms->offsets + i, vec_select(close, vec_zero(), maximum));
+        vec_store(terms->lowests + i,
+                  vec_mul(vec_add(top, vec_splat(lowest_octave)), vec_splat(1 / factor)));
+        vec_store(terms->shifts + i, vec_sub(vec_splat(shift), top));
+        distant = vmask_or(distant, vmask_and(vmask_not(close), vmask_first(count - i)));
+    }
+    return !vmask_any(distant);
 }
 
 /* Fills whole vectors of `to`. */

@@ -12,7 +12,7 @@
  */
 #define ROW_PIECE 1024
 #define COLUMN_PIECE 64
-#define GROUP_ELEMENTS 2048 /* of rows that go through the passes together, in L1 */
+#define GROUP_ELEMENTS 3072 /* of rows that go through the passes together, in L1 */
 
 enum { Y, X, OPERAND_COUNT };
 
@@ -121,6 +121,7 @@ static void run_group(const softmax_job *job, line_set x, line_set y, size_t cou
     group.job = job;
     group.count = count;
     group.state.beta = job->beta;
+    group.state.logarithm = job->logarithm;
     for (size_t line = 0; line < ULNA_SOFTMAX_ROOM; line++)
         group.state.maxima[line] = -INFINITY;
     memset(group.state.sums, 0, sizeof group.state.sums);
@@ -201,7 +202,7 @@ static ulna_status softmax(const ulna_context *context, const ulna_tensor *x, co
     ULNA_TRY(ulna_check_axis(&call, "axis", &settings.axis, x->rank));
     ULNA_REQUIRE(&call, settings.beta >= 1e-30f && settings.beta <= 1e30f, "beta",
                  "must be from 1e-30 to 1e30");
-    ulna_call_choose(&call, 128);
+    ulna_call_choose(&call, x->type == ULNA_F16 && !logarithm ? 256 : 128);
     const int32_t axis = settings.axis;
     if (ulna_call_answer(&call) || x->shape[axis] == 0)
         return ULNA_OK;

@@ -14,7 +14,7 @@
 
 /* From this many octaves off 0, every x that counts is within a factor of 2 of the maximum, so the
  * difference is exact. Nearer 0 nothing is subtracted, and the exponent field takes the offset. */
-#define FAR_OCTAVES 48.0f
+#define NEAR_OCTAVES 48.0f
 
 VEC_POLYNOMIAL(exp2_fraction, EXP2_WHOLE_STEP_F16);
 
@@ -31,19 +31,12 @@ ULNA_INLINE vec exponential(vec x, vec offset, vec lowest, vec shift, float fact
 ULNA_INLINE void exponentiate(const ulna_block *block, ulna_softmax_lines *lines, ulna_type type,
                               ulna_softmax_direction direction)
 {
-    vlane offsets[ULNA_SOFTMAX_ROOM], lowests[ULNA_SOFTMAX_ROOM], shifts[ULNA_SOFTMAX_ROOM];
+    exponent_terms terms;
     const float factor = lines->beta * LOG2_E;
-    for (size_t i = 0; i < line_count(block, direction); i += vec_lanes()) {
-        const vec maximum = vec_load_f32(lines->maxima + i);
-        const vec octaves = vec_mul(maximum, vec_splat(factor));
-        const vmask near = vec_lt(vec_abs(octaves), vec_splat(FAR_OCTAVES));
-        const vec top = vec_select(near, vec_round_even(octaves), vec_zero());
-        vec_store(offsets + i, vec_select(near, vec_zero(), maximum));
-        vec_store(lowests + i, vec_mul(vec_sub(top, vec_splat(DEPTH)), vec_splat(1 / factor)));
-        vec_store(shifts + i, vec_sub(vec_splat(ROUNDER + DEPTH), top));
-    }
-    const line_terms terms = {offsets, lowests, shifts, factor, true, lines->sums};
-    sweep(block, type, direction, exponential, terms);
+    place_maxima(&terms, lines, line_count(block, direction), factor, NEAR_OCTAVES, -DEPTH,
+                 ROUNDER + DEPTH);
+    const line_terms line = {terms.offsets, terms.lowests, terms.shifts, factor, true, lines->sums};
+    sweep(block, type, direction, exponential, line);
 }
 
 ULNA_INLINE vec share(vec exponential, vec inverse_high, vec inverse_low, vec c, float drop)
