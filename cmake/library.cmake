@@ -47,6 +47,8 @@ function(ulna_bind target binding)
   # Link-time optimization could move this instruction set into code that runs before detection.
   set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
   target_compile_options(${target} PRIVATE ${ulna_${binding}_flags} -fno-lto -fno-tree-vectorize)
+  # GCC stops interleaving a loop's vectors after 32 loads, and a polynomial's constants are loads.
+  target_compile_options(${target} PRIVATE $<$<C_COMPILER_ID:GNU>:--param=max-pending-list-length=256>)
 endfunction()
 
 set(ulna_bindings "")

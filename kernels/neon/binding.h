@@ -69,22 +69,25 @@ ULNA_INLINE vsegment vec_load_segment(const vlane *p) { return NEON_FLOAT(vld1q)
 #define vec_fma_lane(a, segment, lane, c) NEON_FLOAT(vfmaq_laneq)(c, a, segment, lane)
 #define vec_mul_lane(a, segment, lane) NEON_FLOAT(vmulq_laneq)(a, segment, lane)
 
-/* FMLA overwrites its addend, so a constant addend costs a register copy, which takes a slot in
- * the arithmetic pipes. Loading it afresh uses the load pipes, which are idle. The assembly keeps
- * the compiler from hoisting that load. */
 typedef vec vcoefficient;
 #define VEC_COEFFICIENT(value) {NEON_EACH_LANE((vlane)(value))}
 
 ULNA_INLINE vec vec_coefficient(const vcoefficient *c) { return *c; }
 
+/* a * b + *c. FMLA overwrites its addend, so a constant one costs a register copy, which takes a
+ * slot in the arithmetic pipes. Loading it afresh uses the load pipes, which are idle. The load
+ * claims to depend on a, which must vary, only so that the compiler cannot hoist or share it. */
+ULNA_INLINE vec vec_fma_constant(vec a, vec b, const vcoefficient *c)
+{
+    vec addend;
+    __asm__("ldr %q0, %1" : "=w"(addend) : "m"(*c), "w"(a));
+    return vec_fma(a, b, addend);
+}
+
+/* The same where nothing else needs a. */
 ULNA_INLINE vec vec_horner_step(vec a, vec b, const vcoefficient *c)
 {
-    vec sum;
-    __asm__("ldr %q0, %3\n\tfmla %0." NEON_ARRANGEMENT ", %1." NEON_ARRANGEMENT
-            ", %2." NEON_ARRANGEMENT
-            : "=&w"(sum)
-            : "w"(a), "w"(b), "m"(*c));
-    return sum;
+    return vec_fma_constant(a, b, c);
 }
 
 #endif

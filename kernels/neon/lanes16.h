@@ -8,7 +8,6 @@
 #define VEC_BINDING neon_half
 #define NEON_FLOAT(name) name##_f16
 #define NEON_BITS(name) name##_u16
-#define NEON_ARRANGEMENT "8h"
 #define NEON_EACH_LANE(value) value, value, value, value, value, value, value, value
 
 typedef float16_t vlane;

@@ -8,7 +8,6 @@
 #define VEC_BINDING neon
 #define NEON_FLOAT(name) name##_f32
 #define NEON_BITS(name) name##_u32
-#define NEON_ARRANGEMENT "4s"
 #define NEON_EACH_LANE(value) value, value, value, value
 
 typedef float vlane;

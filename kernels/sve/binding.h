@@ -84,13 +84,27 @@ ULNA_INLINE vsegment vec_load_segment(const vlane *p) { return svld1rq(sve_all()
 #define vec_fma_lane(a, segment, lane, c) svmla_lane(c, a, segment, lane)
 #define vec_mul_lane(a, segment, lane) svmul_lane(a, segment, lane)
 
-typedef float vcoefficient;
-#define VEC_COEFFICIENT(value) (value)
+typedef vlane vcoefficient;
+#define VEC_COEFFICIENT(value) (vlane)(value)
 
-ULNA_INLINE vec vec_coefficient(const vcoefficient *c) { return vec_splat(*c); }
+ULNA_INLINE vec vec_coefficient(const vcoefficient *c) { return vec_load_splat(c); }
+
+/* a * b + *c. One operand is overwritten, and a fresh load of the constant is cheaper than a copy.
+ * The load claims to depend on a, which must vary, only so that the compiler cannot hoist or share
+ * it. */
+ULNA_INLINE vec vec_fma_constant(vec a, vec b, const vcoefficient *c)
+{
+    vec addend;
+    __asm__(SVE_LOAD_SPLAT " %0." SVE_ARRANGEMENT ", %2/z, %1"
+            : "=w"(addend)
+            : "Q"(*c), "Upl"(sve_all()), "w"(a));
+    return vec_fma(a, b, addend);
+}
+
+/* The same where nothing else needs a, which FMAD then overwrites. */
 ULNA_INLINE vec vec_horner_step(vec a, vec b, const vcoefficient *c)
 {
-    return vec_fma(a, b, vec_splat(*c));
+    return vec_fma(a, b, vec_coefficient(c));
 }
 
 #endif

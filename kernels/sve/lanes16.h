@@ -10,6 +10,8 @@
 #define VEC_BINDING sve_half
 #define SVE_FLOAT(name) name##_f16
 #define SVE_BITS(name) name##_u16
+#define SVE_LOAD_SPLAT "ld1rh"
+#define SVE_ARRANGEMENT "h"
 
 typedef float16_t vlane;
 typedef uint16_t vlane_bits;

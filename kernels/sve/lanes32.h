@@ -10,6 +10,8 @@
 #define VEC_BINDING sve
 #define SVE_FLOAT(name) name##_f32
 #define SVE_BITS(name) name##_u32
+#define SVE_LOAD_SPLAT "ld1rw"
+#define SVE_ARRANGEMENT "s"
 
 typedef float vlane;
 typedef uint32_t vlane_bits;

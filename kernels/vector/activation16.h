@@ -21,7 +21,7 @@ ACTIVATION(silu)
     vec scale;
     const vec low = vec_max(vec_neg(vec_abs(x)), vec_splat(VEC_EXP_LOWEST));
     const vec factor = vec_exp_factors(low, &scale);
-    const vec tail = vec_quotient(vec_mul(low, factor), vec_horner_step(scale, factor, &one));
+    const vec tail = vec_quotient(vec_mul(low, factor), vec_fma_constant(scale, factor, &one));
     return vec_fma(tail, scale, vec_max(x, vec_zero()));
 }
 

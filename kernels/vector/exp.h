@@ -31,7 +31,7 @@ VEC_CONSTANT(half_power_shift, VEC_EXP2_SHIFT - 1);
  * the power of two, since the exponent field cannot hold the largest one. */
 ULNA_INLINE vec vec_exp_factors(vec x, vec *scale)
 {
-    const vec shifted = vec_horner_step(x, vec_splat((float)VEC_LOG2_E), &half_power_shift);
+    const vec shifted = vec_fma_constant(x, vec_splat((float)VEC_LOG2_E), &half_power_shift);
     *scale = vec_exp2_of_shifted(shifted);
     return VEC_EVALUATE(
         twice_exp_step,
@@ -50,7 +50,7 @@ VEC_CONSTANT(root_power_shift, VEC_WHOLE_SHIFT);
  * power of two, so both are normal numbers even where their product is not. */
 ULNA_INLINE vec vec_exp_factors(vec x, vec *scale)
 {
-    const vec shifted = vec_horner_step(x, vec_splat((float)(VEC_LOG2_E / 2)), &root_power_shift);
+    const vec shifted = vec_fma_constant(x, vec_splat((float)(VEC_LOG2_E / 2)), &root_power_shift);
     *scale = vec_whole_power(shifted);
     const vec r = vec_reduce_by_ln2(x, vec_sub(shifted, vec_splat(VEC_WHOLE_SHIFT)), 2);
     return vec_mul(*scale, VEC_EVALUATE(exp_double_step, r));
@@ -84,13 +84,13 @@ VEC_CONSTANT(minus_one_half, -0.5f);
  * where many are taken off, its error vanishes beside the 1 that callers add or subtract. */
 ULNA_INLINE vec vec_expm1_over(vec x, int k)
 {
-    const vec shifted = vec_horner_step(x, vec_splat((float)(k * VEC_LOG2_E)), &whole_shift);
+    const vec shifted = vec_fma_constant(x, vec_splat((float)(k * VEC_LOG2_E)), &whole_shift);
     const vec scale = vec_whole_power(shifted);
     const vec r =
         vec_fnma(vec_sub(shifted, vec_splat(VEC_WHOLE_SHIFT)), vec_splat((float)(VEC_LN2 / k)), x);
     const vec q = k == 1 ? VEC_EVALUATE(expm1_single, r) : VEC_EVALUATE(expm1_double, r);
     const vec base = k == 1 ? vec_sub(scale, vec_splat(1))
-                            : vec_horner_step(scale, vec_splat(0.5f), &minus_one_half);
+                            : vec_fma_constant(scale, vec_splat(0.5f), &minus_one_half);
     return vec_fma(scale, vec_fma(vec_mul(r, r), q, r), base);
 }
 
