@@ -1,0 +1,1 @@
+#include "client.c" // NOLINT(bugprone-suspicious-include)
