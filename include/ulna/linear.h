@@ -1,6 +1,71 @@
+/* The linear layer, on weights that are packed once:
+ *
+ *     ulna_packed_weights packed;
+ *     ulna_describe_packed_weights(context, &weights, &packed);
+ *     packed.data = malloc(packed.size);
+ *     ulna_pack_weights(context, &weights, &packed);
+ *
+ *     ulna_linear(context, &x, &packed, &y, NULL);
+ */
 #ifndef ULNA_LINEAR_H
 #define ULNA_LINEAR_H
 
+#include "activation.h"
 #include "context.h"
+
+/** A view of packed weights in the caller's memory.
+ *
+ * The bytes may be moved, and read by many calls at once. They are not a storage format: a call
+ * refuses bytes that were packed by another version, or for another variant or SVE length. */
+typedef struct ulna_packed_weights {
+    ulna_type type;
+    int32_t reserved_word;
+    int64_t inputs;
+    int64_t outputs;
+    uint64_t size;     /**< The bytes at `data`. */
+    void *data;        /**< Aligned to 4 bytes; 64 is fastest. A plan does not need it. */
+    void *reserved[3]; /**< Null. Room for quantization. */
+} ulna_packed_weights;
+
+/** Fills in `packed`, with the size that the context's variant needs and a null `data`.
+ *
+ * Tensors: weights is [inputs, outputs], f32 or f16. Its data is not read, and may be null. */
+ULNA_API ulna_status ulna_describe_packed_weights(const ulna_context *context,
+                                                  const ulna_tensor *weights,
+                                                  ulna_packed_weights *packed);
+
+/** Copies weights to packed->data, in the order that the context's variant reads them.
+ *
+ * Tensors:  weights is [inputs, outputs], f32 or f16, with any strides. For a matrix stored as
+ *           [outputs, inputs], pass ulna_swap_axes(matrix, 0, 1). It is not needed afterwards.
+ * Aliasing: packed->data must not overlap weights. */
+ULNA_API ulna_status ulna_pack_weights(const ulna_context *context, const ulna_tensor *weights,
+                                       const ulna_packed_weights *packed);
+
+typedef struct ulna_linear_options {
+    uint32_t size; /**< sizeof(ulna_linear_options) */
+
+    /** If not 0, runs of up to 384 terms may be summed in fp16, which is twice as fast and less
+     * accurate: see docs/linear.md. Sums that overflow are redone in fp32. This has an effect only
+     * where x and the weights are both f16 and the variant has fp16 arithmetic. */
+    int32_t sum_in_f16;
+
+    ulna_activation activation;
+    const ulna_tensor *bias; /**< [outputs], f32 or f16; or null. */
+} ulna_linear_options;
+
+#define ULNA_LINEAR_OPTIONS_INIT {sizeof(ulna_linear_options), 0, ULNA_IDENTITY_INIT, NULL}
+
+/** y = activation(x weights + bias).
+ *
+ * Tensors:   x is [..., inputs] and y is [..., outputs], both f32 or both f16, with any strides.
+ *            The weights may be of either type.
+ * Aliasing:  y must not overlap an input.
+ * Values:    sums are in fp32. With no inputs, y is activation(bias).
+ * Workspace: none if x, y and the weights are f32 and the last strides of x and y are 1. Otherwise
+ *            under 512 KiB for each thread in the vector variants: ask the plan. */
+ULNA_API ulna_status ulna_linear(const ulna_context *context, const ulna_tensor *x,
+                                 const ulna_packed_weights *weights, const ulna_tensor *y,
+                                 const ulna_linear_options *options);
 
 #endif

@@ -1,0 +1,36 @@
+#include "support/trials/linear.h"
+
+#include <string.h>
+
+#include "bench/workload.h"
+
+static trial describe(const workload *row)
+{
+    static const ulna_linear_options in_f16 = {sizeof in_f16, .sum_in_f16 = 1};
+    const int64_t *sizes = row->settings;
+    return linear_trial(SHAPE(row->type, sizes[0], sizes[1]), row->type, sizes[2],
+                        strcmp(row->dtype, "f16sum") == 0 ? &in_f16 : NULL);
+}
+
+#define LINEAR_WORKLOAD(rows, inputs, outputs, dtype, type) \
+    {"linear_" #rows "x" #inputs "x" #outputs,              \
+     dtype,                                                 \
+     type,                                                  \
+     1.0 * (rows) * (inputs) * (outputs),                   \
+     PER_MULTIPLY_ADD,                                      \
+     describe,                                              \
+     (const int64_t[]){rows, inputs, outputs},              \
+     LAYOUT_DENSE}
+
+#define LINEAR_WORKLOADS(rows, inputs, outputs)                  \
+    LINEAR_WORKLOAD(rows, inputs, outputs, "f32", ULNA_F32),     \
+        LINEAR_WORKLOAD(rows, inputs, outputs, "f16", ULNA_F16), \
+        LINEAR_WORKLOAD(rows, inputs, outputs, "f16sum", ULNA_F16)
+
+static const workload rows[] = {
+    LINEAR_WORKLOADS(128, 384, 1152),
+    LINEAR_WORKLOADS(1, 768, 3072),
+    LINEAR_WORKLOADS(4, 768, 768),
+    LINEAR_WORKLOADS(77, 770, 197),
+};
+REGISTER_WORKLOADS(rows)

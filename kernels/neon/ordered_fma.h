@@ -1,0 +1,19 @@
+/* sum += a * segment[lane], kept in program order.
+ *
+ * A matrix tile fills the register file. Given intrinsics, GCC moves its loads ahead until sums
+ * spill, and in fp16 it splats the lane first. */
+#ifndef ULNA_KERNELS_NEON_ORDERED_FMA_H
+#define ULNA_KERNELS_NEON_ORDERED_FMA_H
+
+#if VEC_LANE_BITS == 32
+#define VEC_ORDERED_FMA_LANE(sum, a, segment, lane) \
+    __asm__ volatile("fmla %0.4s, %1.4s, %2.s[" #lane "]" : "+w"(sum) : "w"(a), "w"(segment))
+#else
+#define VEC_ORDERED_FMA_LANE(sum, a, segment, lane) \
+    __asm__ volatile("fmla %0.8h, %1.8h, %2.h[" #lane "]" : "+w"(sum) : "w"(a), "x"(segment))
+#endif
+
+/* Has both vectors in registers by this point, so that one LDP can load them. */
+#define VEC_LOAD_TOGETHER(a, b) __asm__ volatile("" : : "w"(a), "w"(b))
+
+#endif

@@ -1,0 +1,192 @@
+/* The matrix tile, for fp32 and fp16 lanes alike: up to six rows of x by four vectors of columns.
+ *
+ * x is read in place, a 128-bit segment of each row at a time, and multiplied by lane. Six sets of
+ * four sums, six segments and the weights fill the 32 registers. With three rows or fewer, one set
+ * for each row would leave the pipes waiting on their own results, so each row has several sets
+ * that take its terms in turn. */
+#ifndef ULNA_KERNELS_VECTOR_LINEAR_TILE_H
+#define ULNA_KERNELS_VECTOR_LINEAR_TILE_H
+
+#include "kernels/linear.h"
+#include "kernels/vector/vec.h"
+
+#include "ordered_fma.h"
+
+#define TILE_VECTORS 4
+#define LOW_ROWS 3
+#define EDGE_ROWS 4 /* bounds the stack at the longest vectors */
+
+/* Set s belongs to row s % rows. */
+ULNA_INLINE size_t sets_per_row(size_t rows) { return rows == 1 ? 4 : rows <= LOW_ROWS ? 2 : 1; }
+
+ULNA_INLINE bool set_takes_lane(size_t rows, size_t set, size_t lane)
+{
+    return lane % sets_per_row(rows) == set / rows;
+}
+
+/* A panel is four fp32 vectors wide, and so two fp16 ones. */
+#define PANEL_VECTORS (VEC_LANE_BITS / 8)
+
+/* Vector `index` of a strip, counted row by row. */
+ULNA_INLINE vec load_weights(ulna_type type, const void *panel, ptrdiff_t second_panel,
+                             size_t index)
+{
+    const size_t row = index / TILE_VECTORS, vector = index % TILE_VECTORS;
+    return vec_load_as(type, ulna_step(panel, vector / PANEL_VECTORS, second_panel),
+                       (row * PANEL_VECTORS + vector % PANEL_VECTORS) * vec_lanes());
+}
+
+ULNA_INLINE void store_set(vlane *y, bool adds, vec first, vec second, vec third, vec fourth)
+{
+    const size_t lanes = vec_lanes();
+    vec_store(y, adds ? vec_add(vec_load(y), first) : first);
+    vec_store(y + lanes, adds ? vec_add(vec_load(y + lanes), second) : second);
+    vec_store(y + 2 * lanes, adds ? vec_add(vec_load(y + 2 * lanes), third) : third);
+    vec_store(y + 3 * lanes, adds ? vec_add(vec_load(y + 3 * lanes), fourth) : fourth);
+}
+
+/* Vectors cannot be kept in arrays, so these macros stand for loops over named ones. */
+#define EACH_SET(DO, ...) \
+    DO(0, __VA_ARGS__)    \
+    DO(1, __VA_ARGS__) DO(2, __VA_ARGS__) DO(3, __VA_ARGS__) DO(4, __VA_ARGS__) DO(5, __VA_ARGS__)
+#define EACH_VECTOR(DO, a) DO(0, a) DO(1, a) DO(2, a) DO(3, a)
+#if VEC_SEGMENT_LANES == 4
+#define EACH_LANE(DO) DO(0) DO(1) DO(2) DO(3)
+#else
+#define EACH_LANE(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7)
+#endif
+
+#define START_SUM(v, s) vec sum##s##v = (s) < rows ? bias##v : vec_zero();
+#define START_SET(s, unused)                                                 \
+    const vlane *row##s = (const vlane *)ulna_step(x, (s) % rows, x_stride); \
+    EACH_VECTOR(START_SUM, s)
+#define LOAD_BIAS(v, unused) \
+    const vec bias##v = bias ? vec_load(bias + (v) * vec_lanes()) : vec_zero();
+#define LOAD_SEGMENT(s, unused) const vsegment x##s = vec_load_segment(row##s + k);
+
+#define ADD_LANE_TERM(s, weight, v, lane) \
+    if (set_takes_lane(rows, s, lane))    \
+        VEC_ORDERED_FMA_LANE(sum##s##v, weight, x##s, lane);
+/* High tiles load each vector of weights a step early, for cores that run in order. Low ones are
+ * bound by loads, and take two at once. */
+#define WEIGHT(index) load_weights(weight_type, panel, second_panel, index)
+#define ADD_LANE_TERMS(lane, v, next_v)                                                        \
+    {                                                                                          \
+        const size_t index = (lane) * TILE_VECTORS + (v);                                      \
+        const vec first = rows > LOW_ROWS ? early : WEIGHT(index), second = WEIGHT(index + 1); \
+        if (rows <= LOW_ROWS)                                                                  \
+            VEC_LOAD_TOGETHER(first, second);                                                  \
+        EACH_SET(ADD_LANE_TERM, first, v, lane)                                                \
+        if (index + 2 < VEC_SEGMENT_LANES * TILE_VECTORS)                                      \
+            early = WEIGHT(index + 2);                                                         \
+        EACH_SET(ADD_LANE_TERM, second, next_v, lane)                                          \
+    }
+#define ADD_LANE(lane) ADD_LANE_TERMS(lane, 0, 1) ADD_LANE_TERMS(lane, 2, 3)
+
+#define LOAD_WEIGHT(v, unused) const vec weight##v = WEIGHT(v);
+#define ADD_TERM(v, s) VEC_ORDERED_FMA_LANE(sum##s##v, weight##v, factor, 0);
+#define ADD_TERMS(s, unused)                           \
+    if ((s) < rows) {                                  \
+        const vec factor = vec_load_splat(row##s + k); \
+        EACH_VECTOR(ADD_TERM, s)                       \
+    }
+
+#define STORE_SET(s, adds)                                                                       \
+    if ((s) < rows * sets_per_row(rows))                                                         \
+        store_set((vlane *)ulna_step(y, (s) % rows, y_stride), (adds) || (s) >= rows, sum##s##0, \
+                  sum##s##1, sum##s##2, sum##s##3);
+
+/* A whole strip's width of the rows at x and y. `rows` and `weight_type` must be constants. */
+ULNA_INLINE void multiply_tile(const ulna_strip *strip, const void *x, void *y, size_t rows,
+                               ulna_type weight_type)
+{
+    const ptrdiff_t x_stride = strip->x_stride, second_panel = strip->second_panel;
+    const size_t weight_size = weight_type == ULNA_F32 ? 4 : 2, depth = strip->depth;
+    const size_t panel_row = PANEL_VECTORS * vec_lanes() * weight_size;
+    const char *panel = (const char *)strip->weights;
+    const vlane *bias = (const vlane *)strip->bias;
+    EACH_VECTOR(LOAD_BIAS, 0)
+    EACH_SET(START_SET, 0)
+
+    size_t k = 0;
+    for (; k != depth - depth % VEC_SEGMENT_LANES; k += VEC_SEGMENT_LANES) {
+        vec early = WEIGHT(0);
+        EACH_SET(LOAD_SEGMENT, 0)
+        EACH_LANE(ADD_LANE)
+        panel += VEC_SEGMENT_LANES * panel_row;
+    }
+    for (; k < depth; k++, panel += panel_row) {
+        EACH_VECTOR(LOAD_WEIGHT, 0)
+        EACH_SET(ADD_TERMS, 0)
+    }
+
+    const ptrdiff_t y_stride = strip->y_stride;
+    if (strip->adds_to_y) {
+        EACH_SET(STORE_SET, true)
+    } else {
+        EACH_SET(STORE_SET, false)
+    }
+}
+
+typedef void (*tile_kernel)(const ulna_strip *strip, const void *x, void *y);
+
+#define DEFINE_TILE(name, rows, weight_type)                                   \
+    static void name##_##rows(const ulna_strip *strip, const void *x, void *y) \
+    {                                                                          \
+        multiply_tile(strip, x, y, rows, weight_type);                         \
+    }
+
+/* An array of tile kernels, for 1 to 6 rows. */
+#define DEFINE_TILES(name, weight_type)                                                   \
+    DEFINE_TILE(name, 1, weight_type)                                                     \
+    DEFINE_TILE(name, 2, weight_type)                                                     \
+    DEFINE_TILE(name, 3, weight_type)                                                     \
+    DEFINE_TILE(name, 4, weight_type)                                                     \
+    DEFINE_TILE(name, 5, weight_type)                                                     \
+    DEFINE_TILE(name, 6, weight_type)                                                     \
+    static const tile_kernel name[ULNA_LINEAR_TILE_ROWS] = {name##_1, name##_2, name##_3, \
+                                                            name##_4, name##_5, name##_6};
+
+/* The last two tiles share their rows evenly, because a low tile loads more for each product. */
+ULNA_INLINE size_t tile_height(size_t rows_left, size_t most)
+{
+    return rows_left >= 2 * most ? most : rows_left > most ? (rows_left + 1) / 2 : rows_left;
+}
+
+/* Tiles are always a strip wide, so a narrower y is reached through the stack. */
+static ULNA_NOINLINE void multiply_edge(const ulna_strip *strip, const tile_kernel *tiles)
+{
+    vlane sums[EDGE_ROWS][TILE_VECTORS * VEC_MAX_LANES];
+    ulna_strip whole = *strip;
+    whole.y_stride = sizeof sums[0];
+    whole.adds_to_y = false;
+    for (size_t row = 0, height; row < strip->rows; row += height) {
+        height = tile_height(strip->rows - row, EDGE_ROWS);
+        tiles[height - 1](&whole, ulna_step(strip->x, row, strip->x_stride), sums);
+        for (size_t r = 0; r < height; r++) {
+            void *y = ulna_step(strip->y, row + r, strip->y_stride);
+            for (size_t i = 0; i < strip->columns; i += vec_lanes()) {
+                const size_t left = strip->columns - i;
+                vec sum = vec_load(sums[r] + i);
+                if (strip->adds_to_y)
+                    sum = vec_add(vec_load_part_as(VEC_LANE_TYPE, y, i, left), sum);
+                vec_store_part_as(VEC_LANE_TYPE, y, i, left, sum);
+            }
+        }
+    }
+}
+
+static void multiply_strip(const ulna_strip *strip, const tile_kernel *tiles)
+{
+    if (strip->columns < TILE_VECTORS * vec_lanes()) {
+        multiply_edge(strip, tiles);
+        return;
+    }
+    for (size_t row = 0, height; row < strip->rows; row += height) {
+        height = tile_height(strip->rows - row, ULNA_LINEAR_TILE_ROWS);
+        tiles[height - 1](strip, ulna_step(strip->x, row, strip->x_stride),
+                          ulna_step(strip->y, row, strip->y_stride));
+    }
+}
+
+#endif
