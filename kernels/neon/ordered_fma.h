@@ -13,7 +13,7 @@
     __asm__ volatile("fmla %0.8h, %1.8h, %2.h[" #lane "]" : "+w"(sum) : "w"(a), "x"(segment))
 #endif
 
-/* Has both vectors in registers by this point, so that one LDP can load them. */
-#define VEC_LOAD_TOGETHER(a, b) __asm__ volatile("" : : "w"(a), "w"(b))
+/* After the last use of two neighbouring vectors. It keeps their loads together, as one LDP. */
+#define VEC_END_PAIR(a, b) __asm__ volatile("" : : "w"(a), "w"(b) : "memory")
 
 #endif

@@ -11,6 +11,6 @@
 #endif
 
 /* SVE has no load of a pair. */
-#define VEC_LOAD_TOGETHER(a, b) ((void)0)
+#define VEC_END_PAIR(a, b) ((void)0)
 
 #endif

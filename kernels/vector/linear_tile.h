@@ -74,12 +74,12 @@ ULNA_INLINE void store_set(vlane *y, bool adds, vec first, vec second, vec third
     {                                                                                          \
         const size_t index = (lane) * TILE_VECTORS + (v);                                      \
         const vec first = rows > LOW_ROWS ? early : WEIGHT(index), second = WEIGHT(index + 1); \
-        if (rows <= LOW_ROWS)                                                                  \
-            VEC_LOAD_TOGETHER(first, second);                                                  \
         EACH_SET(ADD_LANE_TERM, first, v, lane)                                                \
         if (index + 2 < VEC_SEGMENT_LANES * TILE_VECTORS)                                      \
             early = WEIGHT(index + 2);                                                         \
         EACH_SET(ADD_LANE_TERM, second, next_v, lane)                                          \
+        if (rows <= LOW_ROWS)                                                                  \
+            VEC_END_PAIR(first, second);                                                       \
     }
 #define ADD_LANE(lane) ADD_LANE_TERMS(lane, 0, 1) ADD_LANE_TERMS(lane, 2, 3)
 
