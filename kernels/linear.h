@@ -33,8 +33,6 @@ typedef struct {
     size_t (*panel_width)(void);
     ulna_strip_kernel multiply;
     ulna_strip_kernel multiply_f16_weights;
-    ulna_map_kernel widen;
-    ulna_map_kernel narrow;
 } ulna_linear_kernels;
 
 typedef struct {

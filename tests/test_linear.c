@@ -224,7 +224,7 @@ static void wrong_tensors_are_refused(void **state)
     check_refused(&t, ULNA_INVALID_ARGUMENT, "y: wrong extent");
     const ulna_linear_options unknown = {sizeof unknown, .activation = {.kind = 1000}};
     t = linear_trial(SHAPE(ULNA_F32, 2, 3), ULNA_F32, 4, &unknown);
-    check_refused(&t, ULNA_INVALID_ARGUMENT, "activation");
+    check_refused(&t, ULNA_UNSUPPORTED, "activation: kind");
 }
 
 static void wrong_packed_weights_are_refused(void **state)

@@ -25,27 +25,4 @@ ULNA_INLINE void multiply_as(const ulna_strip *strip, ulna_type weight_type)
 static void multiply(const ulna_strip *strip) { multiply_as(strip, ULNA_F32); }
 static void multiply_f16_weights(const ulna_strip *strip) { multiply_as(strip, ULNA_F16); }
 
-static void convert(const ulna_block *block, ulna_type from, ulna_type to)
-{
-    for (size_t row = 0; row < block->rows; row++) {
-        const void *x = ulna_step(block->x[0].data, row, block->x[0].stride);
-        void *y = ulna_step(block->y, row, block->y_stride);
-        for (ptrdiff_t i = 0; i < (ptrdiff_t)block->columns; i++)
-            ulna_set_real(to, y, i, ulna_get_real(from, x, i));
-    }
-}
-
-static void widen(const ulna_block *block, const void *parameters)
-{
-    (void)parameters;
-    convert(block, ULNA_F16, ULNA_F32);
-}
-
-static void narrow(const ulna_block *block, const void *parameters)
-{
-    (void)parameters;
-    convert(block, ULNA_F32, ULNA_F16);
-}
-
-const ulna_linear_kernels ulna_linear_scalar = {panel_width, multiply, multiply_f16_weights, widen,
-                                                narrow};
+const ulna_linear_kernels ulna_linear_scalar = {panel_width, multiply, multiply_f16_weights};

@@ -37,12 +37,11 @@ static ULNA_NOINLINE void convert_staged_row(ulna_map_kernel convert, ulna_matri
     }
 }
 
-void ulna_copy_matrix(const ulna_linear_kernels *kernels, ulna_matrix to, ulna_matrix from,
-                      size_t rows, size_t columns)
+void ulna_copy_matrix(ulna_variant variant, ulna_matrix to, ulna_matrix from, size_t rows,
+                      size_t columns)
 {
-    const ulna_map_kernel convert = to.type == ULNA_F32 ? kernels->widen : kernels->narrow;
-    if (to.type != from.type && ulna_matrix_is_plain(&to, to.type) &&
-        ulna_matrix_is_plain(&from, from.type)) {
+    const ulna_map_kernel convert = ulna_convert_kernel(variant, from.type, to.type);
+    if (ulna_matrix_is_plain(&to, to.type) && ulna_matrix_is_plain(&from, from.type)) {
         ulna_map_rows(convert, NULL, rows, columns, from.data, from.row_stride, to.data,
                       to.row_stride);
         return;

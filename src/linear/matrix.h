@@ -2,7 +2,7 @@
 #ifndef ULNA_LINEAR_MATRIX_H
 #define ULNA_LINEAR_MATRIX_H
 
-#include "kernels/linear.h"
+#include "kernels/convert.h"
 #include "ulna/tensor.h"
 
 typedef struct {
@@ -38,7 +38,7 @@ static inline ulna_matrix ulna_matrix_at(ulna_matrix matrix, size_t row, size_t 
 }
 
 /* If the types differ, the rows of one of the two must be contiguous. */
-void ulna_copy_matrix(const ulna_linear_kernels *kernels, ulna_matrix to, ulna_matrix from,
-                      size_t rows, size_t columns);
+void ulna_copy_matrix(ulna_variant variant, ulna_matrix to, ulna_matrix from, size_t rows,
+                      size_t columns);
 
 #endif

@@ -100,6 +100,7 @@ void ulna_product_init(ulna_product *product, const ulna_call *call)
         product->sum_in_f16 && product->x.type == ULNA_F16 && product->panels.type == ULNA_F16;
     product->kernels = ULNA_KERNELS(linear, variant);
     product->half_kernels = in_half ? ULNA_HALF_KERNELS(linear, variant, NULL) : NULL;
+    product->widen = ulna_convert_kernel(variant, ULNA_F16, ULNA_F32);
     product->block_rows = even_block(product->rows, BLOCK_ROWS, 1);
     product->single = choose_blocks(product, call, ULNA_F32);
     product->usual =
@@ -129,7 +130,7 @@ static ulna_matrix block_of_x(pass *p, size_t k, size_t depth)
         return source;
     const ulna_matrix staged = ulna_dense_matrix(p->scratch, p->arithmetic->type, depth);
     if (p->staged_from != k)
-        ulna_copy_matrix(p->product->kernels, staged, source, p->rows, depth);
+        ulna_copy_matrix(p->product->panels.variant, staged, source, p->rows, depth);
     p->staged_from = k;
     return staged;
 }
@@ -142,7 +143,8 @@ static const void *strip_of_bias(const pass *p, size_t column, size_t columns, f
         memset(buffer, 0, a->width * ulna_float_size(a->type));
     else if (ulna_matrix_is_plain(&bias, a->type))
         return bias.data;
-    ulna_copy_matrix(p->product->kernels, ulna_dense_matrix(buffer, a->type, 0), bias, 1, columns);
+    ulna_copy_matrix(p->product->panels.variant, ulna_dense_matrix(buffer, a->type, 0), bias, 1,
+                     columns);
     return buffer;
 }
 
@@ -152,7 +154,7 @@ static void multiply_in_f32(const pass *p, ulna_strip *strip)
     const ulna_linear_kernels *kernels = product->kernels;
     if (widens_weights(product)) {
         void *widened = p->scratch + product->strip_offset;
-        ulna_map_rows(kernels->widen, NULL, 1, strip->depth * product->panels.width, strip->weights,
+        ulna_map_rows(product->widen, NULL, 1, strip->depth * product->panels.width, strip->weights,
                       0, widened, 0);
         strip->weights = widened;
     } else if (product->panels.type == ULNA_F16) {
@@ -179,7 +181,7 @@ static bool multiply_in_f16(const pass *p, ulna_strip *strip)
     run.y_stride = (ptrdiff_t)(run.columns * sizeof(ulna_f16));
     run.adds_to_y = false;
     kernels->multiply(&run);
-    ulna_map_rows(strip->adds_to_y ? kernels->add_to_f32 : product->kernels->widen, NULL, run.rows,
+    ulna_map_rows(strip->adds_to_y ? kernels->add_to_f32 : product->widen, NULL, run.rows,
                   run.columns, run.y, run.y_stride, strip->y, strip->y_stride);
     return kernels->all_finite(&run);
 }
@@ -232,7 +234,7 @@ static uint32_t compute_block(pass *p, ulna_matrix y, size_t first, size_t colum
         ulna_map_rows(a->activate, &product->activation, p->rows, columns, sums.data,
                       sums.row_stride, sums.data, sums.row_stride);
     if (!sums_in_y)
-        ulna_copy_matrix(product->kernels, y, sums, p->rows, columns);
+        ulna_copy_matrix(product->panels.variant, y, sums, p->rows, columns);
     return overflowed;
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     /* Set by ulna_product_init. */
     const ulna_linear_kernels *kernels;
     const ulna_linear_half_kernels *half_kernels; /* null unless sums are in fp16 */
+    ulna_map_kernel widen;
     ulna_arithmetic usual;  /* fp16 where there are half_kernels, and otherwise `single` */
     ulna_arithmetic single; /* fp32 */
     size_t block_rows;
