@@ -12,6 +12,10 @@
 /* The most terms that one fp32 accumulator takes, which bounds its rounding error. */
 #define NORM_CHAIN 64
 
+/* A variance is the mean square about a centre, less the square of the mean's distance from that
+ * centre. While the second is under this many variances, the subtraction loses at most two bits. */
+#define NORM_CENTRE_LIMIT 3.0f
+
 /* Rows of contiguous elements, at least one by one. Either each row is of one set, or each column
  * is. The other direction leads through the members of a set. */
 typedef struct {
@@ -25,13 +29,13 @@ typedef struct {
 
 /* Arrays with a value for each set. y = (t - centre) * factor + offset, before scale and bias. */
 typedef struct {
-    float *centres;
+    float *centres; /* null if all are 0 */
     float *factors;
     float *offsets;
 } ulna_norm_coefficients;
 
-/* Gives each set's sum of a measure. NORM_DEVIATIONS also gives the sum of t - centre. Only that
- * and NORM_MAGNITUDES read the centres. */
+/* Gives each set's sum of a measure. NORM_DEVIATIONS also gives the sum of t - centre. Null centres
+ * are zeros, and NORM_SQUARES takes no others. */
 typedef void (*ulna_norm_sum_kernel)(const ulna_norm_tile *tile, const float *centres,
                                      float *measures, float *residuals);
 typedef void (*ulna_norm_apply_kernel)(const ulna_norm_tile *tile,
@@ -71,10 +75,10 @@ typedef struct {
     /* Compensated addition: `carries` hold what rounding took from the totals. */
     void (*accumulate)(float *totals, float *carries, const float *terms, size_t count);
 
-    /* Moves the centre of each set whose factor is NaN by its mean residual. With null factors,
-     * makes each centre that mean. */
-    void (*recentre)(float *centres, const float *factors, const float *residuals, float members,
-                     size_t count);
+    /* Moves each centre to the mean, if the sums of `members` members put it more than
+     * sqrt(`limit`) deviations from there. Returns whether any moved. */
+    bool (*recentre)(float *centres, const float *measures, const float *residuals, float members,
+                     float limit, size_t count);
 
     /* Fills in factors and offsets. A factor is NaN where fp32 sums about that centre cannot be
      * trusted. Returns whether none is. */

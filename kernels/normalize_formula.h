@@ -21,9 +21,9 @@ enum {
     NORM_TERMS = NORM_Y /* the operands that make up t */
 };
 
-/* What is added up over a set, of d = t - centre. */
+/* What is added up over a set, of d = t - centre, to find its spread. */
 typedef enum {
-    NORM_VALUES,     /* d */
+
     NORM_MAGNITUDES, /* |d| */
     NORM_SQUARES,    /* d^2, about a centre of 0 */
     NORM_DEVIATIONS  /* d^2, about the mean */

@@ -13,6 +13,15 @@ static trial describe(const workload *row)
     return norm_trial(norm->settings, ulna_dense(row->type, NULL, norm->rank, norm->shape));
 }
 
+/* With a mean of many deviations, which takes a subtraction more in each pass. */
+static trial describe_off_centre(const workload *row)
+{
+    trial t = describe(row);
+    t.operands[SLOT_X].low += 100;
+    t.operands[SLOT_X].high += 100;
+    return t;
+}
+
 #define LAST .axis = -1, .epsilon = 1e-5f
 static const norm_settings layer = {LAYER_NORM, WITH_AFFINE, LAST};
 static const norm_settings skip_layer = {LAYER_NORM, WITH_AFFINE | WITH(SKIP), LAST};
@@ -40,6 +49,8 @@ static const norm_settings standardize = {.op = STANDARDIZE_CHANNELS};
 
 static const workload rows[] = {
     ROWS("layer_norm", layer, 128, 768),
+    FLOAT_WORKLOADS("layer_norm_128x768_off_centre", 128 * 768, PER_ELEMENT, describe_off_centre,
+                    &(const norm_row){&layer, 2, {128, 768}}),
     ROWS("layer_norm", layer, 1024, 13),
     ROWS("layer_norm", layer, 1024, 16),
     ROWS("layer_norm", layer, 256, 80),

@@ -26,14 +26,16 @@ static inline double sum_of_terms(const ulna_norm_run *run, size_t i)
     return t;
 }
 
-double ulna_norm_exact_sum(const ulna_norm_run *run, ulna_norm_measure measure, double centre)
+void ulna_norm_exact_add(const ulna_norm_run *run, ulna_norm_measure measure, double centre,
+                         ulna_norm_sums *sums)
 {
-    double sum = 0;
+    ulna_norm_sums total = *sums;
     for (size_t i = 0; i < run->count; i++) {
         const double d = sum_of_terms(run, i) - centre;
-        sum += measure == NORM_VALUES ? d : measure == NORM_MAGNITUDES ? fabs(d) : d * d;
+        total.residuals += d;
+        total.measures += measure == NORM_MAGNITUDES ? fabs(d) : d * d;
     }
-    return sum;
+    *sums = total;
 }
 
 double ulna_norm_exact_factor(const ulna_norm_formula *formula, double spread)

@@ -14,7 +14,13 @@ typedef struct {
     } operands[NORM_ELEMENT_OPERANDS];
 } ulna_norm_run;
 
-double ulna_norm_exact_sum(const ulna_norm_run *run, ulna_norm_measure measure, double centre);
+typedef struct {
+    double residuals; /* the sum of t - centre */
+    double measures;
+} ulna_norm_sums;
+
+void ulna_norm_exact_add(const ulna_norm_run *run, ulna_norm_measure measure, double centre,
+                         ulna_norm_sums *sums);
 double ulna_norm_exact_factor(const ulna_norm_formula *formula, double spread);
 void ulna_norm_exact_write(const ulna_norm_run *run, double mean, double factor);
 

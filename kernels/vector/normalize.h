@@ -10,50 +10,49 @@ ULNA_INLINE void *norm_element(ulna_type type, const void *data, size_t i)
     return ulna_step(data, i, type == ULNA_F32 ? 4 : 2);
 }
 
-ULNA_INLINE void norm_load_four(ulna_type type, const void *data, size_t i, vec *a, vec *b, vec *c,
-                                vec *d)
+/* Vectors cannot be put in arrays, so four that go together are named name0 to name3. */
+#define FOUR(name) name##0, name##1, name##2, name##3
+#define FOUR_AT(name) &name##0, &name##1, &name##2, &name##3
+
+ULNA_INLINE void norm_load_four(ulna_type type, const void *data, vec *a, vec *b, vec *c, vec *d)
 {
-    const void *start = norm_element(type, data, i);
-    *a = vec_load_as(type, start, 0);
-    *b = vec_load_as(type, start, vec_lanes());
-    *c = vec_load_as(type, start, 2 * vec_lanes());
-    *d = vec_load_as(type, start, 3 * vec_lanes());
+    *a = vec_load_as(type, data, 0);
+    *b = vec_load_as(type, data, vec_lanes());
+    *c = vec_load_as(type, data, 2 * vec_lanes());
+    *d = vec_load_as(type, data, 3 * vec_lanes());
 }
 
-ULNA_INLINE void norm_store_four(ulna_type type, void *data, size_t i, vec a, vec b, vec c, vec d)
+ULNA_INLINE void norm_store_four(ulna_type type, void *data, vec a, vec b, vec c, vec d)
 {
-    void *start = norm_element(type, data, i);
-    vec_store_as(type, start, 0, a);
-    vec_store_as(type, start, vec_lanes(), b);
-    vec_store_as(type, start, 2 * vec_lanes(), c);
-    vec_store_as(type, start, 3 * vec_lanes(), d);
+    vec_store_as(type, data, 0, a);
+    vec_store_as(type, data, vec_lanes(), b);
+    vec_store_as(type, data, 2 * vec_lanes(), c);
+    vec_store_as(type, data, 3 * vec_lanes(), d);
 }
 
-ULNA_INLINE bool norm_reads_centre(ulna_norm_measure measure)
+ULNA_INLINE void norm_subtract_four(vec *a, vec *b, vec *c, vec *d, vec e, vec f, vec g, vec h)
 {
-    return measure == NORM_DEVIATIONS || measure == NORM_MAGNITUDES;
-}
-
-ULNA_INLINE vec norm_centred(ulna_norm_measure measure, vec t, vec centre)
-{
-    return norm_reads_centre(measure) ? vec_sub(t, centre) : t;
-}
-
-ULNA_INLINE vec norm_measure_of(ulna_norm_measure measure, vec d)
-{
-    return measure == NORM_VALUES ? d : measure == NORM_MAGNITUDES ? vec_abs(d) : vec_mul(d, d);
+    *a = vec_sub(*a, e);
+    *b = vec_sub(*b, f);
+    *c = vec_sub(*c, g);
+    *d = vec_sub(*d, h);
 }
 
 /* The compiler drops the residuals where a kernel does not store them. */
-ULNA_INLINE void norm_add(ulna_norm_measure measure, vec t, vec centre, vec *measures,
-                          vec *residuals)
+ULNA_INLINE void norm_add(ulna_norm_measure measure, vec d, vec *measures, vec *residuals)
 {
-    const vec d = norm_centred(measure, t, centre);
     *residuals = vec_add(*residuals, d);
-    if (measure == NORM_SQUARES || measure == NORM_DEVIATIONS)
-        *measures = vec_fma(d, d, *measures);
-    else
-        *measures = vec_add(*measures, norm_measure_of(measure, d));
+    *measures =
+        measure == NORM_MAGNITUDES ? vec_add(*measures, vec_abs(d)) : vec_fma(d, d, *measures);
+}
+
+ULNA_INLINE void norm_add_four(ulna_norm_measure measure, vec d0, vec d1, vec d2, vec d3, vec *m0,
+                               vec *m1, vec *m2, vec *m3, vec *r0, vec *r1, vec *r2, vec *r3)
+{
+    norm_add(measure, d0, m0, r0);
+    norm_add(measure, d1, m1, r1);
+    norm_add(measure, d2, m2, r2);
+    norm_add(measure, d3, m3, r3);
 }
 
 /* Defines name_f32 and name_f16 with one of the two macros below. */

@@ -5,75 +5,104 @@
 #include "kernels/vector/normalize.h"
 
 typedef struct {
-    size_t body;       /* its elements */
+    size_t fours;      /* of vectors in the body */
+    size_t singles;    /* the vectors that those leave over */
     size_t last;       /* where the last vector starts */
     size_t last_count; /* less than a vector only if the whole row is */
+    size_t overlap;    /* its lanes that the body also has */
 } row_shape;
 
 ULNA_INLINE row_shape shape_of(size_t columns)
 {
-    const size_t lanes = vec_lanes(), last_count = ulna_min(columns, lanes);
-    const row_shape shape = {(columns - 1) / lanes * lanes, columns - last_count, last_count};
+    const size_t lanes = vec_lanes(), body = (columns - 1) / lanes;
+    const size_t last_count = ulna_min(columns, lanes), last = columns - last_count;
+    const row_shape shape = {body / 4, body % 4, last, last_count, body * lanes - last};
     return shape;
 }
 
-/* The terms of t in one row. */
+/* The terms of t, from some place in a row. */
 typedef struct {
     ulna_type type;
-    const void *x;
-    const void *skip;
-    const void *skip_bias;
-} row_terms;
+    bool has_skip, has_skip_bias;
+    const void *x, *skip, *skip_bias;
+} cursor;
 
-ULNA_INLINE void *optional_row(const ulna_norm_tile *tile, int k, size_t row, bool adds)
+ULNA_INLINE void *row_of(const ulna_norm_tile *tile, int k, size_t row, bool present)
 {
-    return adds && tile->data[k] ? ulna_step(tile->data[k], row, tile->strides[k]) : NULL;
+    return present ? ulna_step(tile->data[k], row, tile->strides[k]) : tile->data[NORM_X];
 }
 
-ULNA_INLINE row_terms terms_of(ulna_type type, bool adds, const ulna_norm_tile *tile, size_t row)
+/* Whatever is absent points into x, so that a cursor can move without asking. */
+ULNA_INLINE cursor start_of(ulna_type type, bool adds, const ulna_norm_tile *tile, size_t row)
 {
-    const row_terms terms = {type, ulna_step(tile->data[NORM_X], row, tile->strides[NORM_X]),
-                             optional_row(tile, NORM_SKIP, row, adds),
-                             optional_row(tile, NORM_SKIP_BIAS, row, adds)};
-    return terms;
+    cursor at;
+    at.type = type;
+    at.has_skip = adds && tile->data[NORM_SKIP];
+    at.has_skip_bias = adds && tile->data[NORM_SKIP_BIAS];
+    at.x = row_of(tile, NORM_X, row, true);
+    at.skip = row_of(tile, NORM_SKIP, row, at.has_skip);
+    at.skip_bias = row_of(tile, NORM_SKIP_BIAS, row, at.has_skip_bias);
+    return at;
 }
 
-ULNA_INLINE vec load_t(row_terms terms, size_t i)
+ULNA_INLINE void advance(cursor *at, size_t count)
 {
-    vec t = vec_load_as(terms.type, terms.x, i);
-    if (terms.skip)
-        t = vec_add(t, vec_load_as(terms.type, terms.skip, i));
-    return terms.skip_bias ? vec_add(t, vec_load_as(terms.type, terms.skip_bias, i)) : t;
+    at->x = norm_element(at->type, at->x, count);
+    at->skip = norm_element(at->type, at->skip, count);
+    at->skip_bias = norm_element(at->type, at->skip_bias, count);
 }
 
-ULNA_INLINE vec load_last_t(row_terms terms, row_shape shape)
+ULNA_INLINE vec load_t(const cursor *at, size_t i, size_t count)
 {
-    const size_t i = shape.last, count = shape.last_count;
-    if (!ULNA_UNLIKELY(count < vec_lanes()))
-        return load_t(terms, i);
-    vec t = vec_load_part_as(terms.type, terms.x, i, count);
-    if (terms.skip)
-        t = vec_add(t, vec_load_part_as(terms.type, terms.skip, i, count));
-    if (terms.skip_bias)
-        t = vec_add(t, vec_load_part_as(terms.type, terms.skip_bias, i, count));
+    vec t = vec_load_part_as(at->type, at->x, i, count);
+    if (at->has_skip)
+        t = vec_add(t, vec_load_part_as(at->type, at->skip, i, count));
+    if (at->has_skip_bias)
+        t = vec_add(t, vec_load_part_as(at->type, at->skip_bias, i, count));
     return t;
 }
 
-ULNA_INLINE void add_four(ulna_type type, const void *data, size_t i, vec *a, vec *b, vec *c,
-                          vec *d)
+/* The test spares NEON one for each term, and keeps the usual case in a straight line. */
+ULNA_INLINE vec load_last_t(const cursor *at, row_shape shape)
 {
-    vec e, f, g, h;
-    norm_load_four(type, data, i, &e, &f, &g, &h);
-    *a = vec_add(*a, e), *b = vec_add(*b, f), *c = vec_add(*c, g), *d = vec_add(*d, h);
+    if (ULNA_UNLIKELY(shape.last_count < vec_lanes()))
+        return load_t(at, 0, shape.last_count);
+    return load_t(at, shape.last, vec_lanes());
 }
 
-ULNA_INLINE void load_four_t(row_terms terms, size_t i, vec *a, vec *b, vec *c, vec *d)
+ULNA_INLINE void add_four(ulna_type type, const void *data, vec *a, vec *b, vec *c, vec *d)
 {
-    norm_load_four(terms.type, terms.x, i, a, b, c, d);
-    if (terms.skip)
-        add_four(terms.type, terms.skip, i, a, b, c, d);
-    if (terms.skip_bias)
-        add_four(terms.type, terms.skip_bias, i, a, b, c, d);
+    vec FOUR(term);
+    norm_load_four(type, data, FOUR_AT(term));
+    *a = vec_add(*a, term0);
+    *b = vec_add(*b, term1);
+    *c = vec_add(*c, term2);
+    *d = vec_add(*d, term3);
+}
+
+/* Also moves past them. */
+ULNA_INLINE void take_four_t(cursor *at, vec *a, vec *b, vec *c, vec *d)
+{
+    norm_load_four(at->type, at->x, a, b, c, d);
+    if (at->has_skip)
+        add_four(at->type, at->skip, a, b, c, d);
+    if (at->has_skip_bias)
+        add_four(at->type, at->skip_bias, a, b, c, d);
+    advance(at, 4 * vec_lanes());
+}
+
+ULNA_INLINE vec take_t(cursor *at)
+{
+    const vec t = load_t(at, 0, vec_lanes());
+    advance(at, vec_lanes());
+    return t;
+}
+
+ULNA_INLINE void take_four_d(cursor *at, bool shifts, vec centre, vec *a, vec *b, vec *c, vec *d)
+{
+    take_four_t(at, a, b, c, d);
+    if (shifts)
+        norm_subtract_four(a, b, c, d, centre, centre, centre, centre);
 }
 
 ULNA_INLINE vec sum_of_four(vec a, vec b, vec c, vec d)
@@ -81,28 +110,36 @@ ULNA_INLINE vec sum_of_four(vec a, vec b, vec c, vec d)
     return vec_add(vec_add(a, b), vec_add(c, d));
 }
 
-/* Adds the elements from `i` to `end`, a multiple of eight vectors, in chains of their own. */
-ULNA_INLINE void sum_chunk(ulna_norm_measure measure, row_terms terms, size_t i, size_t end,
+ULNA_INLINE vec measure_of(ulna_norm_measure measure, vec d)
+{
+    return measure == NORM_MAGNITUDES ? vec_abs(d) : vec_mul(d, d);
+}
+
+/* Adds the next `fours` of vectors, in chains of their own: eight, to hide the multiply-add's
+ * latency, unless there are too few vectors to pay for joining them. */
+ULNA_INLINE void sum_chunk(ulna_norm_measure measure, cursor *at, size_t fours, bool shifts,
                            vec centre, vec *measures, vec *residuals)
 {
-    vec m0 = vec_zero(), m1 = m0, m2 = m1, m3 = m1, m4 = m1, m5 = m1, m6 = m1, m7 = m1;
-    vec r0 = m1, r1 = m1, r2 = m1, r3 = m1, a, b, c, d;
-    do {
-        load_four_t(terms, i, &a, &b, &c, &d);
-        norm_add(measure, a, centre, &m0, &r0);
-        norm_add(measure, b, centre, &m1, &r1);
-        norm_add(measure, c, centre, &m2, &r2);
-        norm_add(measure, d, centre, &m3, &r3);
-        load_four_t(terms, i + 4 * vec_lanes(), &a, &b, &c, &d);
-        norm_add(measure, a, centre, &m4, &r0);
-        norm_add(measure, b, centre, &m5, &r1);
-        norm_add(measure, c, centre, &m6, &r2);
-        norm_add(measure, d, centre, &m7, &r3);
-        i += 8 * vec_lanes();
-    } while (i < end);
-    *measures =
-        vec_add(*measures, vec_add(sum_of_four(m0, m1, m2, m3), sum_of_four(m4, m5, m6, m7)));
-    *residuals = vec_add(*residuals, sum_of_four(r0, r1, r2, r3));
+    vec FOUR(d), FOUR(r);
+    take_four_d(at, shifts, centre, FOUR_AT(r));
+    vec m0 = measure_of(measure, r0), m1 = measure_of(measure, r1);
+    vec m2 = measure_of(measure, r2), m3 = measure_of(measure, r3);
+    if (fours % 2 == 0) {
+        take_four_d(at, shifts, centre, FOUR_AT(d));
+        norm_add_four(measure, FOUR(d), FOUR_AT(m), FOUR_AT(r));
+    }
+    if (fours > 2) {
+        vec n0 = vec_zero(), n1 = n0, n2 = n0, n3 = n0;
+        for (size_t pairs = (fours - 1) / 2; pairs > 0; pairs--) {
+            take_four_d(at, shifts, centre, FOUR_AT(d));
+            norm_add_four(measure, FOUR(d), FOUR_AT(n), FOUR_AT(r));
+            take_four_d(at, shifts, centre, FOUR_AT(d));
+            norm_add_four(measure, FOUR(d), FOUR_AT(m), FOUR_AT(r));
+        }
+        *measures = vec_add(*measures, sum_of_four(FOUR(n)));
+    }
+    *measures = vec_add(*measures, sum_of_four(FOUR(m)));
+    *residuals = vec_add(*residuals, sum_of_four(FOUR(r)));
 }
 
 ULNA_INLINE void sum_rows(ulna_type type, ulna_norm_measure measure, bool adds,
@@ -111,43 +148,50 @@ ULNA_INLINE void sum_rows(ulna_type type, ulna_norm_measure measure, bool adds,
 {
     const ulna_norm_tile tile = *given;
     const row_shape shape = shape_of(tile.columns);
-    const size_t lanes = vec_lanes(), chunk = 4 * NORM_CHAIN * lanes;
-    /* Plain values are only summed over a few members, to guess the mean. */
-    const size_t unrolled = measure == NORM_VALUES ? 0 : shape.body / (8 * lanes) * (8 * lanes);
+    const bool shifts = measure != NORM_SQUARES && centres;
     const vmask fresh =
-        vmask_and(vmask_first(shape.last_count), vmask_not(vmask_first(shape.body - shape.last)));
+        vmask_and(vmask_first(shape.last_count), vmask_not(vmask_first(shape.overlap)));
     for (size_t row = 0; row < tile.rows; row++) {
-        const row_terms terms = terms_of(type, adds, &tile, row);
-        const vec centre = norm_reads_centre(measure) ? vec_load_splat(centres + row) : vec_zero();
-        vec r = norm_centred(measure, load_last_t(terms, shape), centre);
-        r = vec_select(fresh, r, vec_zero());
-        vec m = norm_measure_of(measure, r);
-        for (size_t i = unrolled; i < shape.body; i += lanes)
-            norm_add(measure, load_t(terms, i), centre, &m, &r);
-        for (size_t i = 0; i < unrolled; i += chunk)
-            sum_chunk(measure, terms, i, ulna_min(i + chunk, unrolled), centre, &m, &r);
+        cursor at = start_of(type, adds, &tile, row);
+        const vec centre = shifts ? vec_load_splat(centres + row) : vec_zero();
+        vec r = vec_select(fresh, vec_sub(load_last_t(&at, shape), centre), vec_zero());
+        vec m = measure_of(measure, r);
+        for (size_t i = shape.singles; i > 0; i--)
+            norm_add(measure, vec_sub(take_t(&at), centre), &m, &r);
+        for (size_t done = 0; done < shape.fours; done += NORM_CHAIN)
+            sum_chunk(measure, &at, ulna_min(shape.fours - done, NORM_CHAIN), shifts, centre, &m,
+                      &r);
         measures[row] = vec_reduce_sum(m);
         if (measure == NORM_DEVIATIONS)
             residuals[row] = vec_reduce_sum(r);
     }
 }
 
-ULNA_INLINE vec standardized(int form, vec t, vec centre, vec factor, const vcoefficient *offset)
+/* What turns d = t - centre into y, from some place in a row. */
+typedef struct {
+    int form;
+    const vcoefficient *offset;
+    const float *scale;
+    const float *bias;
+} recipe;
+
+ULNA_INLINE vec finish(const recipe *r, vec d, vec factor, size_t i, size_t count)
 {
-    return form & NORM_CENTRES ? vec_horner_step(vec_sub(t, centre), factor, offset)
-                               : vec_mul(t, factor);
+    const vec z =
+        r->form & NORM_CENTRES ? vec_horner_step(d, factor, r->offset) : vec_mul(d, factor);
+    if (!(r->form & NORM_SCALES))
+        return z;
+    const vec scale = vec_load_part_f32(r->scale + i, count);
+    return r->form & NORM_CENTRES ? vec_fma(z, scale, vec_load_part_f32(r->bias + i, count))
+                                  : vec_mul(z, scale);
 }
 
-ULNA_INLINE vec scaled(int form, vec z, const float *scale, const float *bias, size_t i,
-                       size_t count)
+ULNA_INLINE void advance_recipe(recipe *r, size_t count)
 {
-    if (!(form & NORM_SCALES))
-        return z;
-    const bool whole = !ULNA_UNLIKELY(count < vec_lanes());
-    const vec s = whole ? vec_load(scale + i) : vec_load_part_f32(scale + i, count);
-    if (!(form & NORM_CENTRES))
-        return vec_mul(z, s);
-    return vec_fma(z, s, whole ? vec_load(bias + i) : vec_load_part_f32(bias + i, count));
+    if (r->form & NORM_SCALES)
+        r->scale += count;
+    if (r->form & NORM_SCALES && r->form & NORM_CENTRES)
+        r->bias += count;
 }
 
 ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *given,
@@ -156,55 +200,56 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
     const ulna_norm_tile tile = *given;
     const ulna_norm_coefficients k = *coefficients;
     const row_shape shape = shape_of(tile.columns);
-    const size_t lanes = vec_lanes(), unrolled = shape.body / (4 * lanes) * (4 * lanes);
-    const float *scale = (const float *)tile.data[NORM_SCALE];
-    const float *bias = (const float *)tile.data[NORM_BIAS];
+    const size_t lanes = vec_lanes();
+    const bool shifts = form & NORM_CENTRES && k.centres;
+    const bool has_sum = form & NORM_ADDS && tile.data[NORM_SUM];
     for (size_t row = 0; row < tile.rows; row++) {
-        const row_terms terms = terms_of(type, form & NORM_ADDS, &tile, row);
-        void *y = ulna_step(tile.data[NORM_Y], row, tile.strides[NORM_Y]);
-        void *sum = optional_row(&tile, NORM_SUM, row, form & NORM_ADDS);
-        const vec centre = vec_load_splat(k.centres + row);
+        cursor at = start_of(type, form & NORM_ADDS, &tile, row);
+        void *y = row_of(&tile, NORM_Y, row, true), *sum = row_of(&tile, NORM_SUM, row, has_sum);
+        void *last_y = norm_element(type, y, shape.last);
+        void *last_sum = norm_element(type, sum, shape.last);
+        const vec centre = shifts ? vec_load_splat(k.centres + row) : vec_zero();
         const vec factor = vec_load_splat(k.factors + row);
         const vcoefficient offset = VEC_COEFFICIENT(k.offsets[row]);
+        recipe r = {form, &offset, (const float *)tile.data[NORM_SCALE],
+                    (const float *)tile.data[NORM_BIAS]};
 
         /* Read before the body, which may write over it. */
-        const vec last_t = load_last_t(terms, shape);
-        for (size_t i = 0; i < unrolled; i += 4 * lanes) {
-            vec a, b, c, d;
-            load_four_t(terms, i, &a, &b, &c, &d);
-            if (sum)
-                norm_store_four(type, sum, i, a, b, c, d);
-            a = scaled(form, standardized(form, a, centre, factor, &offset), scale, bias, i, lanes);
-            b = scaled(form, standardized(form, b, centre, factor, &offset), scale, bias, i + lanes,
-                       lanes);
-            c = scaled(form, standardized(form, c, centre, factor, &offset), scale, bias,
-                       i + 2 * lanes, lanes);
-            d = scaled(form, standardized(form, d, centre, factor, &offset), scale, bias,
-                       i + 3 * lanes, lanes);
-            norm_store_four(type, y, i, a, b, c, d);
+        const vec last_t = load_last_t(&at, shape);
+        const vec last = ULNA_UNLIKELY(shape.last_count < lanes)
+                             ? finish(&r, vec_sub(last_t, centre), factor, 0, shape.last_count)
+                             : finish(&r, vec_sub(last_t, centre), factor, shape.last, lanes);
+        for (size_t i = shape.fours; i > 0; i--) {
+            vec FOUR(t);
+            take_four_t(&at, FOUR_AT(t));
+            if (has_sum)
+                norm_store_four(type, sum, FOUR(t));
+            if (shifts)
+                norm_subtract_four(FOUR_AT(t), centre, centre, centre, centre);
+            norm_store_four(
+                type, y, finish(&r, t0, factor, 0, lanes), finish(&r, t1, factor, lanes, lanes),
+                finish(&r, t2, factor, 2 * lanes, lanes), finish(&r, t3, factor, 3 * lanes, lanes));
+            advance_recipe(&r, 4 * lanes);
+            y = norm_element(type, y, 4 * lanes);
+            sum = norm_element(type, sum, 4 * lanes);
         }
-        for (size_t i = unrolled; i < shape.body; i += lanes) {
-            const vec t = load_t(terms, i);
-            if (sum)
+        for (size_t i = 0; i < shape.singles * lanes; i += lanes) {
+            const vec t = load_t(&at, i, lanes);
+            if (has_sum)
                 vec_store_as(type, sum, i, t);
-            const vec z = standardized(form, t, centre, factor, &offset);
-            vec_store_as(type, y, i, scaled(form, z, scale, bias, i, lanes));
+            vec_store_as(type, y, i, finish(&r, vec_sub(t, centre), factor, i, lanes));
         }
-        if (sum)
-            vec_store_part_as(type, sum, shape.last, shape.last_count, last_t);
-        const vec z = standardized(form, last_t, centre, factor, &offset);
-        vec_store_part_as(type, y, shape.last, shape.last_count,
-                          scaled(form, z, scale, bias, shape.last, shape.last_count));
+        if (has_sum)
+            vec_store_part_as(type, last_sum, 0, shape.last_count, last_t);
+        vec_store_part_as(type, last_y, 0, shape.last_count, last);
     }
 }
 
 #define DEFINE_SUM(name, measure, adds) \
     NORM_FOR_BOTH_TYPES(NORM_SUM_KERNEL, name, sum_rows, measure, adds)
-DEFINE_SUM(values, NORM_VALUES, false)
 DEFINE_SUM(magnitudes, NORM_MAGNITUDES, false)
 DEFINE_SUM(squares, NORM_SQUARES, false)
 DEFINE_SUM(deviations, NORM_DEVIATIONS, false)
-DEFINE_SUM(skip_values, NORM_VALUES, true)
 DEFINE_SUM(skip_squares, NORM_SQUARES, true)
 DEFINE_SUM(skip_deviations, NORM_DEVIATIONS, true)
 
@@ -218,8 +263,8 @@ DEFINE_APPLY(skip_layer, NORM_ADDS | NORM_SCALES | NORM_CENTRES)
 
 #define KERNELS(t)                                                                     \
     {                                                                                  \
-        {values_##t, magnitudes_##t, squares_##t, deviations_##t},                     \
-            {skip_values_##t, NULL, skip_squares_##t, skip_deviations_##t},            \
+        {magnitudes_##t, squares_##t, deviations_##t},                                 \
+            {NULL, skip_squares_##t, skip_deviations_##t},                             \
         {                                                                              \
             divide_##t, standardize_##t, rms_##t, layer_##t, NULL, NULL, skip_rms_##t, \
                 skip_layer_##t                                                         \

@@ -6,10 +6,6 @@
 #define LEAST_DIVISOR 0x1p-40f
 #define GREATEST_DIVISOR 0x1p100f
 
-/* The variance is a mean square about the centre, less the square of the mean's distance from that
- * centre. While the second is under this many variances, the subtraction loses at most two bits. */
-#define CENTRE_LIMIT 3.0f
-
 ULNA_INLINE void read_as(ulna_type type, float *to, const void *from, ptrdiff_t stride,
                          size_t count)
 {
@@ -53,18 +49,29 @@ static void accumulate(float *totals, float *carries, const float *terms, size_t
     }
 }
 
-static void recentre(float *centres, const float *factors, const float *residuals, float members,
-                     size_t count)
+/* The comparison is strict so that squares that underflowed to 0 prove nothing. */
+ULNA_INLINE vmask is_near(vec shift, vec variance, float limit)
 {
+    return vmask_or(vec_lt(vec_mul(shift, shift), vec_mul(variance, vec_splat(limit))),
+                    vec_eq(shift, vec_zero()));
+}
+
+static bool recentre(float *centres, const float *measures, const float *residuals, float members,
+                     float limit, size_t count)
+{
+    const vec share = vec_splat(1 / members);
+    vmask moved = vmask_first(0);
     for (size_t i = 0; i < count; i += vec_lanes()) {
-        vec mean = vec_div(vec_load_part_f32(residuals + i, count - i), vec_splat(members));
-        if (factors) {
-            const vec centre = vec_load_part_f32(centres + i, count - i);
-            mean = vec_select(vec_is_nan(vec_load_part_f32(factors + i, count - i)),
-                              vec_add(centre, mean), centre);
-        }
-        vec_store_part_f32(centres + i, count - i, mean);
+        const vec shift = vec_mul(vec_load_part_f32(residuals + i, count - i), share);
+        const vec square = vec_mul(vec_load_part_f32(measures + i, count - i), share);
+        const vec centre = vec_load_part_f32(centres + i, count - i), mean = vec_add(centre, shift);
+        const vmask moves =
+            vmask_and(vmask_not(is_near(shift, vec_fnma(shift, shift, square), limit)),
+                      vec_lt(vec_abs(mean), vec_splat(INFINITY)));
+        vec_store_part_f32(centres + i, count - i, vec_select(moves, mean, centre));
+        moved = vmask_or(moved, moves);
     }
+    return vmask_any(moved);
 }
 
 static bool solve(const ulna_norm_equation *equation, const float *measures, const float *residuals,
@@ -79,9 +86,7 @@ static bool solve(const ulna_norm_equation *equation, const float *measures, con
         if (f.measure == NORM_DEVIATIONS) {
             shift = vec_mul(vec_load_part_f32(residuals + i, count - i), share);
             spread = vec_fnma(shift, shift, spread);
-            trusted =
-                vmask_or(vec_lt(vec_mul(shift, shift), vec_mul(spread, vec_splat(CENTRE_LIMIT))),
-                         vec_eq(shift, vec_zero()));
+            trusted = is_near(shift, spread, NORM_CENTRE_LIMIT);
         }
         if (equation->mean_limit > 0) {
             const vec mean =

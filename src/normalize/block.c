@@ -1,8 +1,9 @@
 /* Finds the statistics of a block of sets, and has them applied.
  *
- * One pass sums the deviations from a centre, and their squares. The centre is the mean of a set's
- * first few members. Where the sums show that it was too far from the true mean, it moves there and
- * the pass runs again. A set that fp32 still cannot do justice to is left to the oracle. */
+ * One pass sums the deviations from a centre, and their squares. That gives an accurate variance if
+ * the centre is near the mean, and the sums show whether it was. If not, the centre moves to the
+ * mean and the pass runs again. It starts at 0, which saves a subtraction, unless a long set's
+ * first members point elsewhere. A set that fp32 cannot do justice to is left to the oracle. */
 #include <math.h>
 #include <string.h>
 
@@ -13,7 +14,18 @@
 #define MEAN_LIMIT_F32 0x1p8f
 #define MEAN_LIMIT_F16 0x1p22f
 
+/* Sets of this many members are worth a look at the first few. The limit is lower for that look,
+ * since a needless centre costs far less than a second pass. */
+#define LONG_SET 512
+#define SAMPLES 16
+#define SAMPLE_LIMIT 1.0f
+
+/* The mean from a sum about a distant centre is a few roundings off, which is still too far for a
+ * nearly constant set. The next one is not. */
+#define MOST_MOVES 2
+
 typedef struct {
+    bool shifted; /* some centre is not 0 */
     float centres[NORM_BLOCK];
     float factors[NORM_BLOCK];
     float offsets[NORM_BLOCK];
@@ -23,7 +35,8 @@ typedef struct {
 
 static ulna_norm_coefficients coefficients_from(statistics *s, size_t set)
 {
-    return (ulna_norm_coefficients){s->centres + set, s->factors + set, s->offsets + set};
+    return (ulna_norm_coefficients){s->shifted ? s->centres + set : NULL, s->factors + set,
+                                    s->offsets + set};
 }
 
 static bool solve(const ulna_norm_sets *sets, statistics *s)
@@ -32,7 +45,7 @@ static bool solve(const ulna_norm_sets *sets, statistics *s)
     ulna_norm_equation equation = {job->problem->formula, (float)job->members.count, 0};
     if (job->has_skips && equation.formula.measure == NORM_DEVIATIONS)
         equation.mean_limit = job->element_size == sizeof(float) ? MEAN_LIMIT_F32 : MEAN_LIMIT_F16;
-    const ulna_norm_coefficients coefficients = coefficients_from(s, 0);
+    const ulna_norm_coefficients coefficients = {s->centres, s->factors, s->offsets};
     return job->set_kernels->solve(&equation, s->measures, s->residuals, &coefficients,
                                    sets->count);
 }
@@ -44,24 +57,32 @@ static bool take_statistics(const ulna_norm_sets *sets, statistics *s)
         job->set_kernels->read(k == NORM_MEAN ? s->centres : s->measures, sets->place->at[k],
                                job->sets.axes[0].strides[k], job->problem->operands[k]->type,
                                sets->count);
+    s->shifted = true;
     return solve(sets, s);
+}
+
+static void sum(const ulna_norm_sets *sets, ulna_norm_measure measure, size_t members,
+                statistics *s)
+{
+    ulna_norm_sum_pass(sets, measure, members, s->shifted ? s->centres : NULL, s->measures,
+                       s->residuals);
+}
+
+static bool recentre(const ulna_norm_sets *sets, size_t members, float limit, statistics *s)
+{
+    const bool moved = sets->job->set_kernels->recentre(s->centres, s->measures, s->residuals,
+                                                        (float)members, limit, sets->count);
+    s->shifted |= moved;
+    return moved;
 }
 
 static void guess_centres(const ulna_norm_sets *sets, statistics *s)
 {
     const ulna_norm_job *job = sets->job;
-    const size_t extent = job->measuring.extent / sets->repeat;
-    const size_t samples = ulna_min(extent, extent < 128 ? 4 : 16) * sets->repeat * job->set_width;
-    ulna_norm_sum_pass(sets, NORM_VALUES, samples, NULL, s->residuals, NULL);
-    job->set_kernels->recentre(s->centres, NULL, s->residuals, (float)samples, sets->count);
-}
-
-static bool sum_and_solve(const ulna_norm_sets *sets, statistics *s)
-{
-    const ulna_norm_job *job = sets->job;
-    ulna_norm_sum_pass(sets, job->problem->formula.measure, job->members.count, s->centres,
-                       s->measures, s->residuals);
-    return solve(sets, s);
+    const size_t rows = ulna_min(job->measuring.extent / sets->repeat, SAMPLES);
+    const size_t members = rows * sets->repeat * job->set_width;
+    sum(sets, NORM_DEVIATIONS, members, s);
+    recentre(sets, members, SAMPLE_LIMIT, s);
 }
 
 /* With no epsilon, a constant set looks like one whose squares underflowed. Such sets are common,
@@ -72,7 +93,7 @@ static void settle_constant_sets(const ulna_norm_sets *sets, statistics *s)
     const ulna_norm_formula *f = &job->problem->formula;
     if (job->has_skips || f->only_centres || f->inner_epsilon + f->floor + f->outer_epsilon > 0)
         return;
-    ulna_norm_sum_pass(sets, NORM_MAGNITUDES, job->members.count, s->centres, s->measures, NULL);
+    sum(sets, NORM_MAGNITUDES, job->members.count, s);
     for (size_t i = 0; i < sets->count; i++)
         if (s->measures[i] == 0)
             s->factors[i] = s->offsets[i] = 0;
@@ -82,19 +103,20 @@ static void settle_constant_sets(const ulna_norm_sets *sets, statistics *s)
 static bool measure_statistics(const ulna_norm_sets *sets, statistics *s)
 {
     const ulna_norm_job *job = sets->job;
-    const bool centred = job->problem->formula.measure == NORM_DEVIATIONS;
-    if (centred)
-        guess_centres(sets, s);
-    else
+    const ulna_norm_measure measure = job->problem->formula.measure;
+    const size_t members = job->members.count;
+    s->shifted = false;
+    if (measure == NORM_DEVIATIONS)
         memset(s->centres, 0, sizeof s->centres);
-    if (sum_and_solve(sets, s))
-        return true;
-    if (centred) {
-        job->set_kernels->recentre(s->centres, s->factors, s->residuals, (float)job->members.count,
-                                   sets->count);
-        if (sum_and_solve(sets, s))
+    if (measure == NORM_DEVIATIONS && members >= LONG_SET)
+        guess_centres(sets, s);
+    int moves = 0;
+    do {
+        sum(sets, measure, members, s);
+        if (solve(sets, s))
             return true;
-    }
+    } while (measure == NORM_DEVIATIONS && moves++ < MOST_MOVES &&
+             recentre(sets, members, NORM_CENTRE_LIMIT, s));
     settle_constant_sets(sets, s);
     return false;
 }

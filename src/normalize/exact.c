@@ -23,15 +23,15 @@ static ulna_norm_run run_at(const ulna_norm_job *job, const ulna_norm_place *set
     return run;
 }
 
-static double sum_of(const ulna_norm_job *job, const ulna_norm_place *set, size_t count,
-                     ulna_norm_measure measure, double centre)
+static ulna_norm_sums sums_of(const ulna_norm_job *job, const ulna_norm_place *set, size_t count,
+                              double centre)
 {
-    double sum = 0;
+    ulna_norm_sums sums = {0, 0};
     for (size_t first = 0; first < count; first += job->members.axes[0].extent) {
         const ulna_norm_run run = run_at(job, set, first, count);
-        sum += ulna_norm_exact_sum(&run, measure, centre);
+        ulna_norm_exact_add(&run, job->problem->formula.measure, centre, &sums);
     }
-    return sum;
+    return sums;
 }
 
 typedef struct {
@@ -56,10 +56,10 @@ static statistics measured_statistics(const ulna_norm_job *job, const ulna_norm_
     double mean = 0;
     if (formula->measure == NORM_DEVIATIONS) {
         /* Summing about the first member makes a constant set's mean exact. */
-        mean = sum_of(job, set, 1, NORM_VALUES, 0);
-        mean += sum_of(job, set, count, NORM_VALUES, mean) / (double)count;
+        mean = sums_of(job, set, 1, 0).residuals;
+        mean += sums_of(job, set, count, mean).residuals / (double)count;
     }
-    const double sum = sum_of(job, set, count, formula->measure, mean);
+    const double sum = sums_of(job, set, count, mean).measures;
     const double factor =
         ulna_norm_exact_factor(formula, formula->averages ? sum / (double)count : sum);
     return (statistics){mean, isinf(factor) ? 0 : factor};

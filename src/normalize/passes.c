@@ -174,7 +174,7 @@ static ulna_norm_coefficients coefficients_for(const ulna_norm_sets *sets,
     const ulna_norm_job *job = sets->job;
     const ulna_norm_coefficients to = {room[0], room[1], room[2]};
     if (job->set_width * sets->repeat > 1)
-        from = (ulna_norm_coefficients){widen(sets, to.centres, from.centres),
+        from = (ulna_norm_coefficients){from.centres ? widen(sets, to.centres, from.centres) : NULL,
                                         widen(sets, to.factors, from.factors),
                                         widen(sets, to.offsets, from.offsets)};
     if (job->folds) {
@@ -185,7 +185,7 @@ static ulna_norm_coefficients coefficients_for(const ulna_norm_sets *sets,
         from.factors = to.factors;
         from.offsets = to.offsets;
     }
-    for (size_t i = 0; i < 3 && sets->repeat > 1; i++)
+    for (size_t i = from.centres ? 0 : 1; i < 3 && sets->repeat > 1; i++)
         repeat_columns(sets, room[i]);
     return from;
 }
