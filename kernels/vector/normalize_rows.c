@@ -177,13 +177,14 @@ typedef struct {
 
 ULNA_INLINE vec finish(const recipe *r, vec d, vec factor, size_t i, size_t count)
 {
-    const vec z =
-        r->form & NORM_CENTRES ? vec_horner_step(d, factor, r->offset) : vec_mul(d, factor);
     if (!(r->form & NORM_SCALES))
-        return z;
+        return r->form & NORM_CENTRES ? vec_horner_step(d, factor, r->offset) : vec_mul(d, factor);
     const vec scale = vec_load_part_f32(r->scale + i, count);
-    return r->form & NORM_CENTRES ? vec_fma(z, scale, vec_load_part_f32(r->bias + i, count))
-                                  : vec_mul(z, scale);
+    if (!(r->form & NORM_CENTRES))
+        return vec_mul(vec_mul(d, factor), scale);
+    /* With the load pipes this busy, a copy of the offset is cheaper than loading it again. */
+    const vec z = vec_fma(d, factor, vec_coefficient(r->offset));
+    return vec_fma(z, scale, vec_load_part_f32(r->bias + i, count));
 }
 
 ULNA_INLINE void advance_recipe(recipe *r, size_t count)
@@ -210,6 +211,7 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
         void *last_sum = norm_element(type, sum, shape.last);
         const vec centre = shifts ? vec_load_splat(k.centres + row) : vec_zero();
         const vec factor = vec_load_splat(k.factors + row);
+
         const vcoefficient offset = VEC_COEFFICIENT(k.offsets[row]);
         recipe r = {form, &offset, (const float *)tile.data[NORM_SCALE],
                     (const float *)tile.data[NORM_BIAS]};

@@ -49,11 +49,12 @@ static void accumulate(float *totals, float *carries, const float *terms, size_t
     }
 }
 
-/* The comparison is strict so that squares that underflowed to 0 prove nothing. */
+/* Both comparisons are strict, as squares that underflowed or overflowed prove nothing. */
 ULNA_INLINE vmask is_near(vec shift, vec variance, float limit)
 {
-    return vmask_or(vec_lt(vec_mul(shift, shift), vec_mul(variance, vec_splat(limit))),
-                    vec_eq(shift, vec_zero()));
+    const vec bound = vec_mul(variance, vec_splat(limit));
+    return vmask_and(vec_lt(bound, vec_splat(INFINITY)),
+                     vmask_or(vec_lt(vec_mul(shift, shift), bound), vec_eq(shift, vec_zero())));
 }
 
 static bool recentre(float *centres, const float *measures, const float *residuals, float members,

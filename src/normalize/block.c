@@ -124,7 +124,7 @@ static bool measure_statistics(const ulna_norm_sets *sets, statistics *s)
 static void report_statistics(const ulna_norm_sets *sets, const statistics *s)
 {
     const ptrdiff_t *strides = sets->job->sets.axes[0].strides;
-    char *means = sets->place->at[NORM_MEAN], *factors = sets->place->at[NORM_DEVIATION];
+    void *means = sets->place->at[NORM_MEAN], *factors = sets->place->at[NORM_DEVIATION];
     for (size_t i = 0; means && i < sets->count; i++)
         *(float *)ulna_step(means, i, strides[NORM_MEAN]) =
             s->centres[i] + s->residuals[i] / (float)sets->job->members.count;
@@ -141,7 +141,8 @@ static ULNA_NOINLINE void write_mixed(const ulna_norm_sets *all, statistics *s, 
         const bool unsolved = isnan(s->factors[start]);
         for (next = start + 1; next < all->count && !!isnan(s->factors[next]) == unsolved; next++)
             continue;
-        const ulna_norm_place place = ulna_norm_later(all->job, all->place, start);
+        ulna_norm_place place = *all->place;
+        ulna_norm_skip_sets(all->job, &place, start);
         const size_t count = next - start;
         const ulna_norm_sets sets = {all->job, &place, count,
                                      count == all->count ? all->repeat : 1};

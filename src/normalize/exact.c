@@ -16,7 +16,7 @@ static ulna_norm_run run_at(const ulna_norm_job *job, const ulna_norm_place *set
     for (size_t k = 0; k < NORM_ELEMENT_OPERANDS; k++) {
         if (!set->at[k])
             continue;
-        run.operands[k].data = set->at[k] + offsets[k];
+        run.operands[k].data = (char *)set->at[k] + offsets[k];
         run.operands[k].stride = axis->strides[k];
         run.operands[k].type = job->problem->operands[k]->type;
     }
@@ -86,7 +86,8 @@ void ulna_norm_exact(const ulna_norm_job *job, const ulna_norm_place *place, siz
                      size_t first, size_t end)
 {
     for (size_t i = 0; i < count; i++) {
-        const ulna_norm_place set = ulna_norm_later(job, place, i);
+        ulna_norm_place set = *place;
+        ulna_norm_skip_sets(job, &set, i);
         normalize_set(job, &set, first, end);
     }
 }

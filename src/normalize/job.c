@@ -4,37 +4,73 @@
 
 static ulna_norm_place place_of_set(const ulna_norm_job *job, size_t set)
 {
-    const ulna_norm_problem *problem = job->problem;
-    ulna_norm_place place;
+    ulna_norm_place place = {{NULL}};
     ptrdiff_t offsets[NORM_OPERANDS];
     ulna_loop_offsets(&job->sets, set, offsets);
-    for (size_t k = 0; k < NORM_OPERANDS; k++) {
-        const ulna_tensor *operand = problem->operands[k];
-        place.at[k] = operand && operand->data ? (char *)operand->data + offsets[k] : NULL;
-    }
-    for (size_t k = 0; k < NORM_TERMS && problem->role == NORM_LOOKS_UP_TERMS; k++) {
+    for (const uint8_t *k = job->present; *k < NORM_OPERANDS; k++)
+        place.at[*k] = (char *)job->problem->operands[*k]->data + offsets[*k];
+    return place;
+}
+
+static ulna_norm_place look_up(const ulna_norm_problem *problem, ulna_norm_place place)
+{
+    for (size_t k = 0; k < NORM_TERMS; k++) {
         const ulna_tensor *ids = problem->operands[NORM_IDS + k];
-        if (ids && place.at[k])
-            place.at[k] +=
-                ulna_read_index(ids->type, place.at[NORM_IDS + k]) * problem->table_strides[k];
+        if (ids) {
+            const int64_t row = ulna_read_index(ids->type, place.at[NORM_IDS + k]);
+            place.at[k] = ulna_step(place.at[k], (size_t)row, problem->table_strides[k]);
+        }
     }
     return place;
+}
+
+/* Does blocks `first` to `end` - 1, from one member to another. */
+static void run_blocks(const ulna_norm_job *job, size_t first, size_t end, size_t first_member,
+                       size_t end_member)
+{
+    const size_t extent = job->sets.axes[0].extent;
+    while (first < end) {
+        size_t start = first % job->blocks_per_line * job->block;
+        ulna_norm_place place = place_of_set(job, first / job->blocks_per_line * extent + start),
+                        rows;
+        for (;;) {
+            const ulna_norm_place *sets = &place;
+            if (job->problem->role == NORM_LOOKS_UP_TERMS) {
+                rows = look_up(job->problem, place);
+                sets = &rows;
+            }
+            (job->kernels ? ulna_norm_block : ulna_norm_exact)(
+                job, sets, ulna_min(job->block, extent - start), first_member, end_member);
+            start += job->block;
+            if (++first == end || start >= extent)
+                break;
+            ulna_norm_skip_sets(job, &place, job->block);
+        }
+    }
 }
 
 static void run_units(const void *argument, size_t first, size_t end, void *scratch)
 {
     (void)scratch;
     const ulna_norm_job *job = argument;
-    const size_t extent = job->sets.axes[0].extent;
+    if (job->slices == 1) {
+        run_blocks(job, first, end, 0, job->members.count);
+        return;
+    }
     for (size_t unit = first; unit < end; unit++) {
         const size_t block = unit / job->slices, member = unit % job->slices * job->slice;
-        const size_t start = block % job->blocks_per_line * job->block;
-        const ulna_norm_place place =
-            place_of_set(job, block / job->blocks_per_line * extent + start);
-        (job->kernels ? ulna_norm_block
-                      : ulna_norm_exact)(job, &place, ulna_min(job->block, extent - start), member,
-                                         ulna_min(member + job->slice, job->members.count));
+        run_blocks(job, block, block + 1, member,
+                   ulna_min(member + job->slice, job->members.count));
     }
+}
+
+static void list_present(ulna_norm_job *job)
+{
+    uint8_t *next = job->present;
+    for (uint8_t k = 0; k < NORM_OPERANDS; k++)
+        if (job->problem->operands[k] && job->problem->operands[k]->data)
+            *next++ = k;
+    *next = NORM_OPERANDS;
 }
 
 void ulna_norm_run_job(const ulna_call *call, const ulna_norm_problem *problem)
@@ -50,6 +86,7 @@ void ulna_norm_run_job(const ulna_call *call, const ulna_norm_problem *problem)
     if (job.sets.count == 0 || (members == 0 && !reports))
         return;
 
+    list_present(&job);
     const size_t workers = (size_t)call->context.thread_count * (size_t)call->context.part_count;
     job.kernels = NULL;
     job.block = job.set_width = job.repeat = job.slices = 1;

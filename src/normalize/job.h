@@ -16,6 +16,7 @@
 typedef struct {
     size_t extent;        /* of the line of members that tiles are cut from */
     size_t step;          /* the most of that line in a tile */
+    size_t outer_axis;    /* of the members' loop: the one that leads from line to line */
     uint32_t staged;      /* a bit for each operand that goes through the stage */
     size_t staged_floats; /* the room for each of those */
 } ulna_norm_pass;
@@ -25,9 +26,10 @@ typedef struct {
     ulna_loop sets;    /* blocks are cut from its first axis */
     ulna_loop members; /* of one set */
     size_t element_size;
-    size_t block;           /* the most sets in one */
-    size_t blocks_per_line; /* along the first axis of `sets` */
-    size_t slice;           /* the members in one unit of work: all, unless nothing is measured */
+    uint8_t present[NORM_OPERANDS + 1]; /* the operands that have data, and then NORM_OPERANDS */
+    size_t block;                       /* the most sets in one */
+    size_t blocks_per_line;             /* along the first axis of `sets` */
+    size_t slice; /* the members in one unit of work: all, unless nothing is measured */
     size_t slices;
 
     /* Null for the oracle, which needs nothing below. */
@@ -49,7 +51,7 @@ typedef struct {
 
 /* Each operand's address at the first member of a set, or null. */
 typedef struct {
-    char *at[NORM_OPERANDS];
+    void *at[NORM_OPERANDS];
 } ulna_norm_place;
 
 void ulna_norm_run_job(const ulna_call *call, const ulna_norm_problem *problem);
@@ -65,15 +67,19 @@ void ulna_norm_block(const ulna_norm_job *job, const ulna_norm_place *place, siz
 void ulna_norm_exact(const ulna_norm_job *job, const ulna_norm_place *place, size_t count,
                      size_t first, size_t end);
 
-/* The place of a later set of the same block. */
-static inline ulna_norm_place ulna_norm_later(const ulna_norm_job *job,
-                                              const ulna_norm_place *place, size_t sets)
+/* Moves the addresses of the operands below `count` that are present. */
+static inline void ulna_norm_move(const ulna_norm_job *job, void **at, size_t count, size_t steps,
+                                  const ptrdiff_t *strides)
 {
-    ulna_norm_place later = *place;
-    for (size_t k = 0; k < NORM_OPERANDS && sets > 0; k++)
-        if (later.at[k])
-            later.at[k] = ulna_step(later.at[k], sets, job->sets.axes[0].strides[k]);
-    return later;
+    for (const uint8_t *k = job->present; *k < count; k++)
+        at[*k] = ulna_step(at[*k], steps, strides[*k]);
+}
+
+/* Moves on to a later set of the same line. */
+static inline void ulna_norm_skip_sets(const ulna_norm_job *job, ulna_norm_place *place,
+                                       size_t sets)
+{
+    ulna_norm_move(job, place->at, NORM_OPERANDS, sets, job->sets.axes[0].strides);
 }
 
 #endif

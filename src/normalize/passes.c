@@ -2,38 +2,80 @@
 
 #include <string.h>
 
-/* Cuts the tile that starts at member `first`, and returns the member after it. */
-ULNA_INLINE size_t cut_tile(const ulna_norm_sets *sets, const ulna_norm_pass *pass,
-                            size_t operand_count, size_t first, size_t end, ulna_norm_tile *tile)
+/* Goes through a pass's tiles. It steps rather than divides, since a line may be short. */
+typedef struct {
+    const ulna_norm_sets *sets;
+    const ulna_norm_pass *pass;
+    size_t operand_count;
+    size_t member; /* the next one */
+    size_t end;
+    size_t along;      /* that member's place in its line */
+    size_t lines_left; /* after this one, along the outer axis */
+    void *line[NORM_ELEMENT_OPERANDS];
+} walk;
+
+static ULNA_NOINLINE void find_line(walk *w)
 {
+    const ulna_norm_job *job = w->sets->job;
+    const size_t line = w->member / job->set_width / w->pass->extent;
+    ptrdiff_t offsets[NORM_ELEMENT_OPERANDS];
+    ulna_loop_offsets(&job->members, line * w->pass->extent * job->set_width, offsets);
+    memcpy(w->line, w->sets->place->at, sizeof w->line);
+    ulna_norm_move(job, w->line, w->operand_count, 1, offsets);
+    w->along = w->member / job->set_width - line * w->pass->extent;
+    if (w->pass->outer_axis < job->members.rank) {
+        const size_t lines = job->members.axes[w->pass->outer_axis].extent;
+        w->lines_left = lines - 1 - line % lines;
+    }
+}
+
+ULNA_INLINE void start_walk(walk *w, const ulna_norm_sets *sets, const ulna_norm_pass *pass,
+                            size_t operand_count, size_t first, size_t end)
+{
+    w->sets = sets;
+    w->pass = pass;
+    w->operand_count = operand_count;
+    w->member = first;
+    w->end = end;
+    w->along = w->lines_left = 0;
+    memcpy(w->line, sets->place->at, sizeof w->line);
+    if (first > 0)
+        find_line(w);
+}
+
+ULNA_INLINE void next_tile(walk *w, ulna_norm_tile *tile)
+{
+    const ulna_norm_sets *sets = w->sets;
     const ulna_norm_job *job = sets->job;
-    const ptrdiff_t *strides = job->across ? job->member_strides : job->set_strides;
-    for (size_t k = 0; k < operand_count; k++) {
-        tile->data[k] = sets->place->at[k];
-        tile->strides[k] = strides[k];
+    if (w->along == w->pass->extent && w->lines_left == 0) {
+        find_line(w);
+    } else if (w->along == w->pass->extent) {
+        ulna_norm_move(job, w->line, w->operand_count, 1,
+                       job->members.axes[w->pass->outer_axis].strides);
+        w->lines_left--;
+        w->along = 0;
     }
-    size_t length = pass->extent;
-    if (first > 0) {
-        ptrdiff_t offsets[NORM_ELEMENT_OPERANDS];
-        ulna_loop_offsets(&job->members, first, offsets);
-        for (size_t k = 0; k < operand_count; k++)
-            if (tile->data[k])
-                tile->data[k] = (char *)tile->data[k] + offsets[k];
-        length -= first / job->set_width % pass->extent;
+    memcpy(tile->data, w->line, sizeof tile->data);
+    memcpy(tile->strides, job->across ? job->member_strides : job->set_strides,
+           sizeof tile->strides);
+    if (w->along > 0)
+        ulna_norm_move(job, tile->data, w->operand_count, w->along, job->member_strides);
+
+    size_t length = ulna_min(w->pass->extent - w->along, w->pass->step);
+    if (length * job->set_width > w->end - w->member)
+        length = (w->end - w->member) / job->set_width;
+    tile->rows = job->across ? length : sets->count;
+    tile->columns = job->across ? sets->count * job->set_width : length;
+    if (sets->repeat > 1) {
+        const size_t repeat = ulna_min(sets->repeat, length);
+        tile->rows = length / repeat;
+        tile->columns *= repeat;
+        tile->strides[NORM_X] *= (ptrdiff_t)repeat;
+        tile->strides[NORM_Y] *= (ptrdiff_t)repeat;
+        length = tile->rows * repeat;
     }
-    length = ulna_min(length, pass->step);
-    if (!job->across) {
-        tile->rows = sets->count;
-        tile->columns = ulna_min(length, end - first);
-        return first + tile->columns;
-    }
-    length = ulna_min(length, (end - first) / job->set_width);
-    const size_t repeat = ulna_min(sets->repeat, length);
-    tile->rows = length / repeat;
-    tile->columns = sets->count * job->set_width * repeat;
-    for (size_t k = 0; k < operand_count; k++)
-        tile->strides[k] *= (ptrdiff_t)repeat;
-    return first + tile->rows * repeat * job->set_width;
+    w->along += length;
+    w->member += length * job->set_width;
 }
 
 typedef struct {
@@ -145,14 +187,17 @@ void ulna_norm_sum_pass(const ulna_norm_sets *sets, ulna_norm_measure measure, s
         centres = widen(sets, columns, centres);
         repeat_columns(sets, columns);
     }
-    for (size_t first = 0, next; first < end; first = next) {
+    walk w;
+    start_walk(&w, sets, &job->measuring, NORM_TERMS, 0, end);
+    while (w.member < end) {
+        const bool is_first = w.member == 0;
         ulna_norm_tile tile;
-        next = cut_tile(sets, &job->measuring, NORM_TERMS, first, end, &tile);
+        next_tile(&w, &tile);
         if (job->measuring.staged)
             stage_tile(job, &job->measuring, &tile, stage);
-        if (first == 0) {
+        if (is_first) {
             kernel(&tile, centres, measures, residuals);
-            if (next < end)
+            if (w.member < end)
                 memset(carries, 0, sizeof carries);
             continue;
         }
@@ -211,9 +256,11 @@ void ulna_norm_write_pass(const ulna_norm_sets *sets, const ulna_norm_coefficien
     ulna_norm_coefficients current = *coefficients;
     bool ready = !job->folds && job->set_width * sets->repeat == 1;
     const void *scale = NULL, *bias = NULL;
-    while (first < end) {
+    walk w;
+    start_walk(&w, sets, &job->writing, NORM_ELEMENT_OPERANDS, first, end);
+    while (w.member < end) {
         ulna_norm_tile tile;
-        first = cut_tile(sets, &job->writing, NORM_ELEMENT_OPERANDS, first, end, &tile);
+        next_tile(&w, &tile);
         if (!ready ||
             (job->folds && (tile.data[NORM_SCALE] != scale || tile.data[NORM_BIAS] != bias))) {
             current = coefficients_for(sets, &tile, *coefficients, room);

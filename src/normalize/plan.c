@@ -59,6 +59,7 @@ static bool plan_across(ulna_norm_job *job, size_t workers)
     job->set_strides = set_strides;
     job->member_strides = line->strides;
     job->measuring.extent = job->writing.extent = line->extent;
+    job->measuring.outer_axis = job->writing.outer_axis = 1 + grouped;
     job->block = adjacent ? ulna_min(sets->extent, NORM_BLOCK / width) : 1;
 
     const size_t columns = job->block * width;
@@ -83,13 +84,14 @@ static void plan_along(ulna_norm_job *job)
     job->set_strides = job->sets.axes[0].strides;
     job->member_strides = members->axes[0].strides;
     job->writing.extent = job->writing.step = members->axes[0].extent;
+    job->writing.outer_axis = 1;
 
     /* Axes that only the scale and bias keep apart are one line to the sums. */
-    size_t extent = members->axes[0].extent;
-    for (size_t i = 1; i < members->rank &&
-                       continues(job->member_strides, extent, members->axes[i].strides, NORM_TERMS);
-         i++)
-        extent *= members->axes[i].extent;
+    size_t extent = members->axes[0].extent, axis = 1;
+    while (axis < members->rank &&
+           continues(job->member_strides, extent, members->axes[axis].strides, NORM_TERMS))
+        extent *= members->axes[axis++].extent;
+    job->measuring.outer_axis = axis;
     job->measuring.extent = extent;
     job->measuring.step = LONGEST_SUM;
 
