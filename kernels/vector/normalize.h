@@ -55,6 +55,11 @@ ULNA_INLINE void norm_add_four(ulna_norm_measure measure, vec d0, vec d1, vec d2
     norm_add(measure, d3, m3, r3);
 }
 
+ULNA_INLINE vec norm_standardize(int form, vec d, vec factor, vec offset)
+{
+    return form & NORM_CENTRES ? vec_fma(d, factor, offset) : vec_mul(d, factor);
+}
+
 /* Defines name_f32 and name_f16 with one of the two macros below. */
 #define NORM_FOR_BOTH_TYPES(DEFINE, name, ...) \
     DEFINE(name##_f32, ULNA_F32, __VA_ARGS__) DEFINE(name##_f16, ULNA_F16, __VA_ARGS__)

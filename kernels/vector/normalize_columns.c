@@ -52,13 +52,11 @@ ULNA_INLINE void sum_columns(ulna_type type, ulna_norm_measure measure, const ul
 ULNA_INLINE vec normalized(int form, vec d, vec factor, vec offset, const float *scale,
                            const float *bias, size_t row)
 {
-    if (!(form & NORM_CENTRES)) {
-        const vec z = vec_mul(d, factor);
-        return form & NORM_SCALES ? vec_mul(z, vec_load_splat(scale + row)) : z;
-    }
-    const vec z = vec_fma(d, factor, offset);
-    return form & NORM_SCALES ? vec_fma(z, vec_load_splat(scale + row), vec_load_splat(bias + row))
-                              : z;
+    const vec z = norm_standardize(form, d, factor, offset);
+    if (!(form & NORM_SCALES))
+        return z;
+    return form & NORM_CENTRES ? vec_fma(z, vec_load_splat(scale + row), vec_load_splat(bias + row))
+                               : vec_mul(z, vec_load_splat(scale + row));
 }
 
 ULNA_INLINE void apply_columns(ulna_type type, int form, const ulna_norm_tile *given,
@@ -75,16 +73,16 @@ ULNA_INLINE void apply_columns(ulna_type type, int form, const ulna_norm_tile *g
     for (; i + 4 * lanes <= tile.columns; i += 4 * lanes) {
         const void *x = norm_element(type, tile.data[NORM_X], i);
         void *y = norm_element(type, tile.data[NORM_Y], i);
-        vec FOUR(c), FOUR(f);
+        vec FOUR(c), FOUR(f), FOUR(o);
         load_centres(centres, i, FOUR_AT(c));
         norm_load_four(ULNA_F32, k.factors + i, FOUR_AT(f));
+        norm_load_four(ULNA_F32, k.offsets + i, FOUR_AT(o));
         for (size_t row = 0; row < tile.rows; row++) {
-            vec FOUR(d), FOUR(o);
+            vec FOUR(d);
             norm_load_four(type, ulna_step(x, row, x_stride), FOUR_AT(d));
             if (centres)
                 norm_subtract_four(FOUR_AT(d), FOUR(c));
-            /* A multiply-add uses up its addend, and loading that again is cheaper than a copy. */
-            norm_load_four(ULNA_F32, k.offsets + i, FOUR_AT(o));
+
             norm_store_four(type, ulna_step(y, row, y_stride),
                             normalized(form, d0, f0, o0, scale, bias, row),
                             normalized(form, d1, f1, o1, scale, bias, row),

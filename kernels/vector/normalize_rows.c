@@ -167,24 +167,21 @@ ULNA_INLINE void sum_rows(ulna_type type, ulna_norm_measure measure, bool adds,
     }
 }
 
-/* What turns d = t - centre into y, from some place in a row. */
+/* The scale and bias, from some place in a row. */
 typedef struct {
     int form;
-    const vcoefficient *offset;
     const float *scale;
     const float *bias;
 } recipe;
 
-ULNA_INLINE vec finish(const recipe *r, vec d, vec factor, size_t i, size_t count)
+ULNA_INLINE vec finish(const recipe *r, vec d, vec factor, vec offset, size_t i, size_t count)
 {
+    const vec z = norm_standardize(r->form, d, factor, offset);
     if (!(r->form & NORM_SCALES))
-        return r->form & NORM_CENTRES ? vec_horner_step(d, factor, r->offset) : vec_mul(d, factor);
+        return z;
     const vec scale = vec_load_part_f32(r->scale + i, count);
-    if (!(r->form & NORM_CENTRES))
-        return vec_mul(vec_mul(d, factor), scale);
-    /* With the load pipes this busy, a copy of the offset is cheaper than loading it again. */
-    const vec z = vec_fma(d, factor, vec_coefficient(r->offset));
-    return vec_fma(z, scale, vec_load_part_f32(r->bias + i, count));
+    return r->form & NORM_CENTRES ? vec_fma(z, scale, vec_load_part_f32(r->bias + i, count))
+                                  : vec_mul(z, scale);
 }
 
 ULNA_INLINE void advance_recipe(recipe *r, size_t count)
@@ -212,15 +209,16 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
         const vec centre = shifts ? vec_load_splat(k.centres + row) : vec_zero();
         const vec factor = vec_load_splat(k.factors + row);
 
-        const vcoefficient offset = VEC_COEFFICIENT(k.offsets[row]);
-        recipe r = {form, &offset, (const float *)tile.data[NORM_SCALE],
+        const vec offset = vec_load_splat(k.offsets + row);
+        recipe r = {form, (const float *)tile.data[NORM_SCALE],
                     (const float *)tile.data[NORM_BIAS]};
 
         /* Read before the body, which may write over it. */
         const vec last_t = load_last_t(&at, shape);
-        const vec last = ULNA_UNLIKELY(shape.last_count < lanes)
-                             ? finish(&r, vec_sub(last_t, centre), factor, 0, shape.last_count)
-                             : finish(&r, vec_sub(last_t, centre), factor, shape.last, lanes);
+        const vec last =
+            ULNA_UNLIKELY(shape.last_count < lanes)
+                ? finish(&r, vec_sub(last_t, centre), factor, offset, 0, shape.last_count)
+                : finish(&r, vec_sub(last_t, centre), factor, offset, shape.last, lanes);
         for (size_t i = shape.fours; i > 0; i--) {
             vec FOUR(t);
             take_four_t(&at, FOUR_AT(t));
@@ -228,9 +226,10 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
                 norm_store_four(type, sum, FOUR(t));
             if (shifts)
                 norm_subtract_four(FOUR_AT(t), centre, centre, centre, centre);
-            norm_store_four(
-                type, y, finish(&r, t0, factor, 0, lanes), finish(&r, t1, factor, lanes, lanes),
-                finish(&r, t2, factor, 2 * lanes, lanes), finish(&r, t3, factor, 3 * lanes, lanes));
+            norm_store_four(type, y, finish(&r, t0, factor, offset, 0, lanes),
+                            finish(&r, t1, factor, offset, lanes, lanes),
+                            finish(&r, t2, factor, offset, 2 * lanes, lanes),
+                            finish(&r, t3, factor, offset, 3 * lanes, lanes));
             advance_recipe(&r, 4 * lanes);
             y = norm_element(type, y, 4 * lanes);
             sum = norm_element(type, sum, 4 * lanes);
@@ -239,7 +238,7 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
             const vec t = load_t(&at, i, lanes);
             if (has_sum)
                 vec_store_as(type, sum, i, t);
-            vec_store_as(type, y, i, finish(&r, vec_sub(t, centre), factor, i, lanes));
+            vec_store_as(type, y, i, finish(&r, vec_sub(t, centre), factor, offset, i, lanes));
         }
         if (has_sum)
             vec_store_part_as(type, last_sum, 0, shape.last_count, last_t);

@@ -2,8 +2,8 @@
  * number of workers. */
 #include "src/normalize/job.h"
 
-/* The input of a block of rows stays in a 32 KiB L1 between the passes, beside its output. */
-#define BLOCK_BYTES 16384
+/* A block of rows stays in L1 between the passes, beside its output. */
+#define L1_BYTES 32768
 
 /* The fewest rows that share one conversion of the scale and bias. */
 #define SHARING_ROWS 8
@@ -95,8 +95,8 @@ static void plan_along(ulna_norm_job *job)
     job->measuring.extent = extent;
     job->measuring.step = LONGEST_SUM;
 
-    const size_t terms = job->set_strides[NORM_SKIP] != 0 ? 2 : 1;
-    const size_t fit = BLOCK_BYTES / job->element_size / terms / members->count;
+    const size_t streams = job->set_strides[NORM_SKIP] != 0 ? 3 : 2;
+    const size_t fit = L1_BYTES / job->element_size / streams / members->count;
     job->block = ulna_min(ulna_max(fit, 1), NORM_BLOCK);
 }
 
