@@ -26,16 +26,19 @@ static void check(const norm_settings *settings, ulna_tensor shape, unsigned tri
     check_trial(&t, tries);
 }
 
-/* The kernels share their loops, so the ops take the lengths in turn. */
 static void every_row_length_equals_the_oracle(void **state)
 {
     (void)state;
     size_t turn = 0;
     FOR_EACH_FLOAT_TYPE (type)
         FOR_EACH_LENGTH (length, ULNA_F32, 8) {
-            check(&layer, SHAPE(type, 1, length), 0);
-            check(row_ops[turn++ % COUNT(row_ops)], SHAPE(type, 2, length),
-                  TRY_PAGE_START | TRY_IN_PLACE);
+            /* The kernels share their loops, so they take the costlier tries in turn. */
+            turn++;
+            for (size_t i = 0; i < COUNT(row_ops); i++)
+                if (i == turn % COUNT(row_ops))
+                    check(row_ops[i], SHAPE(type, 2, length), TRY_PAGE_START | TRY_IN_PLACE);
+                else
+                    check(row_ops[i], SHAPE(type, 1, length), 0);
         }
 }
 

@@ -105,6 +105,60 @@ static void each_epsilon_is_in_its_place(void **state)
     }
 }
 
+static void squares_may_leave_the_range_of_fp32(void **state)
+{
+    (void)state;
+    static const double units[] = {0x1p125, 1e30, 1e19, 1e-19, 1e-22, 1e-30, 0x1p-148};
+    const norm_settings bare_layer = {LAYER_NORM, .axis = -1}, bare_rms = {RMS_NORM, .axis = -1};
+    for (size_t i = 0; i < COUNT(units); i++) {
+        const double u = units[i];
+        check_averaged(&bare_layer, ULNA_F32, LIST(-7 * u, 0, 7 * u),
+                       LIST(-1.2247449, 0, 1.2247449));
+        check_averaged(&bare_rms, ULNA_F32, LIST(3 * u, -4 * u), LIST(0.8485281, -1.1313708));
+        check_rows(&l2, ULNA_F32, 2, LIST(3 * u, -4 * u), LIST(0.6, -0.8));
+        check_rows(&l1, ULNA_F32, 2, LIST(3 * u, -5 * u), LIST(0.375, -0.625));
+    }
+    const norm_settings centre = {MEAN_VARIANCE_NORM, .axes = ULNA_AXIS(1), .only_centres = true};
+    check_averaged(&centre, ULNA_F32, LIST(0x1p62, 0x1p62, 0x1p62 + 0x1p39),
+                   LIST(-0x1p39 / 3, -0x1p39 / 3, 0x1p40 / 3));
+}
+
+static void a_nan_spoils_only_its_own_set(void **state)
+{
+    (void)state;
+    FOR_EACH_FLOAT_TYPE (type) {
+        check_rows(&layer, type, 2, LIST(1, 9, NAN, 1, 1, INFINITY),
+                   LIST(-1, 1, NAN, NAN, NAN, NAN));
+        check_rows(&l2, type, 2, LIST(3, 4, 0, NAN, 0, 0), LIST(0.6, 0.8, NAN, NAN, 0, 0));
+    }
+}
+
+static void an_empty_set_has_no_statistics(void **state)
+{
+    (void)state;
+    const norm_settings reporting = {LAYER_NORM, WITH_STATISTICS, .axis = -1};
+    const trial t = norm_trial(&reporting, SHAPE(ULNA_F32, 3, 0));
+    expect(&t, SLOT_MEAN, LIST(NAN));
+    expect(&t, SLOT_DEVIATION, LIST(NAN));
+}
+
+static void null_options_are_the_defaults(void **state)
+{
+    (void)state;
+    static const float data[] = {0, 0.006f};
+    float y[2];
+    const ulna_tensor in = ulna_dense_3d(ULNA_F32, data, 1, 1, 2),
+                      out = ulna_dense_3d(ULNA_F32, y, 1, 1, 2);
+#define EXPECT_SECOND(call, value)   \
+    assert_int_equal(call, ULNA_OK); \
+    assert_float_equal(y[1], value, 2e-6)
+    EXPECT_SECOND(ulna_layer_norm(NULL, &in, &out, NULL), 0.6882472);
+    EXPECT_SECOND(ulna_rms_norm(NULL, &in, &out, NULL), 1.1338934);
+    EXPECT_SECOND(ulna_instance_norm(NULL, &in, &out, NULL), 0.6882472);
+    EXPECT_SECOND(ulna_mean_variance_norm(NULL, &in, &out, NULL), 1);
+    EXPECT_SECOND(ulna_l2_normalize(NULL, &in, &out, NULL), 1);
+}
+
 static void the_tail_keeps_its_sums(void **state)
 {
     (void)state;
@@ -198,7 +252,12 @@ int main(void)
         cmocka_unit_test(halves_are_widened_first),
         cmocka_unit_test(nothing_divides_zero_by_zero),
         cmocka_unit_test(each_epsilon_is_in_its_place),
+        cmocka_unit_test(squares_may_leave_the_range_of_fp32),
+        cmocka_unit_test(a_nan_spoils_only_its_own_set),
+        cmocka_unit_test(an_empty_set_has_no_statistics),
+        cmocka_unit_test(null_options_are_the_defaults),
         cmocka_unit_test(the_tail_keeps_its_sums),
+
         cmocka_unit_test(layer_norm_gives_its_sum_and_statistics),
         cmocka_unit_test(channel_ops_scale_each_channel),
         cmocka_unit_test(embedding_adds_the_rows_that_its_ids_name),

@@ -226,10 +226,11 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
                 norm_store_four(type, sum, FOUR(t));
             if (shifts)
                 norm_subtract_four(FOUR_AT(t), centre, centre, centre, centre);
-            norm_store_four(type, y, finish(&r, t0, factor, offset, 0, lanes),
-                            finish(&r, t1, factor, offset, lanes, lanes),
-                            finish(&r, t2, factor, offset, 2 * lanes, lanes),
-                            finish(&r, t3, factor, offset, 3 * lanes, lanes));
+            t0 = finish(&r, t0, factor, offset, 0, lanes);
+            t1 = finish(&r, t1, factor, offset, lanes, lanes);
+            t2 = finish(&r, t2, factor, offset, 2 * lanes, lanes);
+            t3 = finish(&r, t3, factor, offset, 3 * lanes, lanes);
+            norm_store_four(type, y, FOUR(t));
             advance_recipe(&r, 4 * lanes);
             y = norm_element(type, y, 4 * lanes);
             sum = norm_element(type, sum, 4 * lanes);
