@@ -1,4 +1,4 @@
-#include "kernels/vector/exp2.h"
+#include "kernels/vector/log2.h"
 #include "kernels/vector/softmax_sweeps.h"
 
 /* A maximum within this many octaves of 0 need not be subtracted from each x: the shift that rounds
@@ -23,7 +23,7 @@ ULNA_INLINE void exponentiate(const ulna_block *block, ulna_softmax_lines *lines
                               ulna_softmax_direction direction)
 {
     exponent_terms terms;
-    const float factor = lines->beta * LOG2_E;
+    const float factor = lines->beta * (float)VEC_LOG2_E;
     /* In fp16 it is worth having the largest exponential exactly 1, since it is stored. */
     const float reach = lines->logarithm || type == ULNA_F16 ? 0 : NEAR_OCTAVES;
     const bool all_near = place_maxima(&terms, lines, line_count(block, direction), factor, reach,
@@ -59,9 +59,9 @@ ULNA_INLINE vec log_share(vec x, vec maximum, vec log_sum, vec c, float beta)
 ULNA_INLINE void subtract_log(const ulna_block *block, ulna_softmax_lines *lines, ulna_type type,
                               ulna_softmax_direction direction)
 {
-    float logs[ULNA_SOFTMAX_ROOM] = {0};
-    for (size_t i = 0; i < line_count(block, direction); i++)
-        logs[i] = logf(lines->sums[i]);
+    float logs[ULNA_SOFTMAX_ROOM];
+    for (size_t i = 0; i < line_count(block, direction); i += vec_lanes())
+        vec_store(logs + i, vec_log(vec_load(lines->sums + i)));
     const line_terms terms = {lines->maxima, logs, logs, lines->beta, false, NULL};
     sweep(block, type, direction, log_share, terms);
 }

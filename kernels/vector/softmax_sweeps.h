@@ -2,14 +2,11 @@
 #ifndef ULNA_KERNELS_VECTOR_SOFTMAX_SWEEPS_H
 #define ULNA_KERNELS_VECTOR_SOFTMAX_SWEEPS_H
 
-#include <string.h>
-
 #include "kernels/softmax.h"
-#include "kernels/vector/vec.h"
+#include "kernels/vector/exp.h"
+#include "kernels/vector/map.h"
 
 #include "wide_sum.h"
-
-#define LOG2_E 1.44269504f
 
 /* A pass maps each x with up to three terms of its line, and one factor that all lines share. */
 typedef vec (*line_function)(vec x, vec a, vec b, vec c, float factor);
@@ -40,7 +37,7 @@ ULNA_INLINE row_cuts cut_row(size_t columns)
 
 ULNA_INLINE void *vectors_on(ulna_type type, const void *data, size_t vectors)
 {
-    return ulna_step(data, vectors * vec_lanes(), type == ULNA_F32 ? 4 : 2);
+    return ulna_step(data, vectors * vec_lanes(), (ptrdiff_t)vec_type_size(type));
 }
 
 ULNA_INLINE void raise_row_maxima(ulna_block block, ulna_type type, float *maxima)
@@ -90,14 +87,6 @@ ULNA_INLINE void raise_column_maxima(const ulna_block *block, ulna_type type, fl
     }
 }
 
-/* Read as bits, which is how vec_store writes fp16. */
-ULNA_INLINE vec splat_term(const vlane *term)
-{
-    vlane_bits bits;
-    memcpy(&bits, term, sizeof bits);
-    return vec_from_bits(vbits_splat(bits));
-}
-
 ULNA_INLINE void sweep_rows(ulna_block block, ulna_type type, line_function f, line_terms terms)
 {
     const size_t lanes = vec_lanes();
@@ -107,8 +96,8 @@ ULNA_INLINE void sweep_rows(ulna_block block, ulna_type type, line_function f, l
     for (size_t row = 0; row < block.rows; row++) {
         const void *x = ulna_step(block.x[0].data, row, block.x[0].stride);
         void *const y_start = ulna_step(block.y, row, block.y_stride), *y = y_start;
-        const vec a = splat_term(terms.a + row), b = splat_term(terms.b + row),
-                  c = splat_term(terms.c + row);
+        const vec a = vec_load_splat(terms.a + row), b = vec_load_splat(terms.b + row),
+                  c = vec_load_splat(terms.c + row);
         vec last = vec_zero();
         vwide sum = vwide_splat(0);
         if (cuts.fresh) { /* first, because y may be x */

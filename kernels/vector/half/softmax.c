@@ -7,16 +7,14 @@
 
 /* A line's largest exponential is near 2^LIFT, and those DEPTH octaves below it are 0. */
 #define LIFT 14
-#define DEPTH (LIFT + 15)
-
-/* A sum with this is rounded to a whole number, which it leaves in the fraction bits. */
-#define ROUNDER 0x1.8p10f
+#define DEPTH (LIFT + VEC_EXPONENT_BIAS)
 
 /* From this many octaves off 0, every x that counts is within a factor of 2 of the maximum, so the
  * difference is exact. Nearer 0 nothing is subtracted, and the exponent field takes the offset. */
 #define NEAR_OCTAVES 48.0f
 
-VEC_POLYNOMIAL(exp2_fraction, EXP2_WHOLE_STEP_F16);
+/* SVE's table of powers would add one more rounding. */
+VEC_POLYNOMIAL(whole_step, EXP2_WHOLE_STEP_F16);
 
 ULNA_INLINE vec exponential(vec x, vec offset, vec lowest, vec shift, float factor)
 {
@@ -24,17 +22,17 @@ ULNA_INLINE vec exponential(vec x, vec offset, vec lowest, vec shift, float fact
     x = vec_max(vec_sub(x, offset), lowest);
     const vec shifted = vec_fma(x, factor_high, shift);
     const vec r = vec_fma(x, factor_low, vec_fma(x, factor_high, vec_sub(shift, shifted)));
-    const vec power = vec_from_bits(vbits_shift_left(vec_to_bits(shifted), 10));
-    return vec_mul(power, VEC_EVALUATE(exp2_fraction, r));
+    const vec power = vec_whole_power(shifted);
+    return vec_mul(power, VEC_EVALUATE(whole_step, r));
 }
 
 ULNA_INLINE void exponentiate(const ulna_block *block, ulna_softmax_lines *lines, ulna_type type,
                               ulna_softmax_direction direction)
 {
     exponent_terms terms;
-    const float factor = lines->beta * LOG2_E;
+    const float factor = lines->beta * (float)VEC_LOG2_E;
     place_maxima(&terms, lines, line_count(block, direction), factor, NEAR_OCTAVES, -DEPTH,
-                 ROUNDER + DEPTH);
+                 VEC_WHOLE_SHIFT + LIFT);
     const line_terms line = {terms.offsets, terms.lowests, terms.shifts, factor, true, lines->sums};
     sweep(block, type, direction, exponential, line);
 }
