@@ -10,6 +10,7 @@
 #include "ulna/cpu.h"
 #include "ulna/gather.h"
 #include "ulna/linear.h"
+#include "ulna/lrn.h"
 #include "ulna/normalize.h"
 #include "ulna/rotary.h"
 #include "ulna/round.h"

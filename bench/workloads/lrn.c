@@ -1,0 +1,29 @@
+#include "support/trials/lrn.h"
+#include "bench/workload.h"
+
+#define ELEMENTS (96 * 27 * 27)
+
+static const lrn_settings channels = {5, ULNA_LRN_OPTIONS_INIT};
+static const lrn_settings plane = {5,
+                                   {sizeof(ulna_lrn_options), ULNA_LRN_PLANE, 1e-4f, 0.5f, 1, 1}};
+
+static trial describe(const workload *row)
+{
+    return lrn_trial(row->settings, SHAPE(row->type, 1, 96, 27, 27));
+}
+
+static const workload rows[] = {
+    FLOAT_WORKLOADS("lrn_96x27x27", ELEMENTS, PER_ELEMENT, describe, &channels),
+    FLOAT_WORKLOADS("lrn_96x27x27_nhwc", ELEMENTS, PER_ELEMENT, describe, &channels,
+                    LAYOUT_CHANNELS_LAST),
+    {.name = "lrn_plane_96x27x27", "f32", ULNA_F32, ELEMENTS, PER_ELEMENT, describe, &plane},
+    {.name = "lrn_plane_96x27x27_nhwc",
+     "f32",
+     ULNA_F32,
+     ELEMENTS,
+     PER_ELEMENT,
+     describe,
+     &plane,
+     LAYOUT_CHANNELS_LAST},
+};
+REGISTER_WORKLOADS(rows)
