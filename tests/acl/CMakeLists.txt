@@ -1,0 +1,15 @@
+if(NOT ULNA_TEST_PEERS OR NOT ULNA_HAVE_NEON)
+  return()
+endif()
+
+enable_language(CXX)
+find_path(ACL_INCLUDE_DIR arm_compute/runtime/Tensor.h REQUIRED)
+find_library(ACL_LIBRARY arm_compute REQUIRED)
+find_library(ACL_CORE_LIBRARY arm_compute_core REQUIRED)
+
+add_executable(test_acl compare.c peer.cpp)
+ulna_configure_target(test_acl)
+set_target_properties(test_acl PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON)
+target_include_directories(test_acl SYSTEM PRIVATE ${ACL_INCLUDE_DIR})
+target_link_libraries(test_acl PRIVATE ulna_harness ${ACL_LIBRARY} ${ACL_CORE_LIBRARY})
+ulna_add_test(acl test_acl SLOW CPUS a53 sve256)
