@@ -8,6 +8,7 @@ project(ulna VERSION ${version} DESCRIPTION "SIMD inference kernels for Arm CPUs
 option(ULNA_BUILD_TESTS "Build the tests, which need cmocka" OFF)
 option(ULNA_BUILD_BENCH "Build ulna-bench" ${PROJECT_IS_TOP_LEVEL})
 option(ULNA_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(ULNA_WITH_SLEEF "Build ulna::sleef, the precise tier's vector code, if SLEEF is found" ON)
 option(ULNA_WERROR "Make warnings errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -16,6 +17,9 @@ endif()
 
 include(cmake/options.cmake)
 include(cmake/library.cmake)
+if(ULNA_WITH_SLEEF AND ULNA_HAVE_NEON)
+  include(cmake/sleef.cmake)
+endif()
 
 if(ULNA_BUILD_TESTS OR ULNA_BUILD_BENCH)
   add_subdirectory(support)

@@ -10,39 +10,40 @@
  *
  *   name        also of the function in the oracle and in kernels/vector/
  *   parameters  how many the constructor takes
- *   cost        EXACT: no rounding; CHEAP: a few instructions; HEAVY: a polynomial or a division
+ *   cost        CHEAP for a few instructions, which are unrolled further, and else HEAVY
+ *   roundings   ONCE if the fast kernel rounds at most once, and so serves both tiers; else OFTEN
  *   half        NATIVE where fp16 arithmetic keeps the error bound, and else WIDENED
  *   SVE bits    the vector length from which SVE is faster than NEON, for f32 and for f16 */
 // clang-format off
 #define ULNA_FOR_EACH_ACTIVATION(X) \
-    X(identity,         0, EXACT, NATIVE,  256, 256) \
-    X(affine,           2, CHEAP, WIDENED, 256, 256) \
-    X(relu,             0, EXACT, NATIVE,  256, 256) \
-    X(clamp,            2, EXACT, NATIVE,  256, 256) \
-    X(leaky_relu,       1, CHEAP, NATIVE,  256, 256) \
-    X(elu,              1, HEAVY, NATIVE,  256, 256) \
-    X(selu,             2, HEAVY, WIDENED, 256, 256) \
-    X(celu,             1, HEAVY, WIDENED, 256, 256) \
-    X(sigmoid,          0, HEAVY, NATIVE,  128, 256) \
-    X(hard_sigmoid,     2, CHEAP, WIDENED, 256, 256) \
-    X(hard_swish,       0, CHEAP, NATIVE,  256, 256) \
-    X(tanh,             0, HEAVY, NATIVE,  256, 256) \
-    X(scaled_tanh,      2, HEAVY, WIDENED, 256, 256) \
-    X(softplus,         0, HEAVY, WIDENED, 128, 128) \
-    X(softsign,         0, HEAVY, WIDENED, 256, 256) \
-    X(mish,             0, HEAVY, WIDENED, 128, 128) \
-    X(gelu,             0, HEAVY, NATIVE,  128, 128) \
-    X(gelu_tanh,        0, HEAVY, NATIVE,  128, 128) \
-    X(silu,             0, HEAVY, NATIVE,  128, 256) \
-    X(swish,            1, HEAVY, WIDENED, 128, 128) \
-    X(thresholded_relu, 1, EXACT, WIDENED, 256, 256) \
-    X(shrink,           2, CHEAP, WIDENED, 256, 256) \
-    X(abs,              0, EXACT, NATIVE,  256, 256) \
-    X(sqrt,             0, HEAVY, NATIVE,  256, 256) \
-    X(square,           0, CHEAP, NATIVE,  256, 256) \
-    X(exp,              0, HEAVY, NATIVE,  128, 256) \
-    X(log,              0, HEAVY, WIDENED, 256, 256) \
-    X(erf,              0, HEAVY, WIDENED, 256, 256)
+    X(identity,         0, CHEAP, ONCE,  NATIVE,  256, 256) \
+    X(affine,           2, CHEAP, ONCE,  WIDENED, 256, 256) \
+    X(relu,             0, CHEAP, ONCE,  NATIVE,  256, 256) \
+    X(clamp,            2, CHEAP, ONCE,  NATIVE,  256, 256) \
+    X(leaky_relu,       1, CHEAP, OFTEN, NATIVE,  256, 256) \
+    X(elu,              1, HEAVY, OFTEN, NATIVE,  256, 256) \
+    X(selu,             2, HEAVY, OFTEN, WIDENED, 256, 256) \
+    X(celu,             1, HEAVY, OFTEN, WIDENED, 256, 256) \
+    X(sigmoid,          0, HEAVY, OFTEN, NATIVE,  128, 256) \
+    X(hard_sigmoid,     2, CHEAP, ONCE,  WIDENED, 256, 256) \
+    X(hard_swish,       0, CHEAP, OFTEN, NATIVE,  256, 256) \
+    X(tanh,             0, HEAVY, OFTEN, NATIVE,  256, 256) \
+    X(scaled_tanh,      2, HEAVY, OFTEN, WIDENED, 256, 256) \
+    X(softplus,         0, HEAVY, OFTEN, WIDENED, 128, 128) \
+    X(softsign,         0, HEAVY, OFTEN, WIDENED, 256, 256) \
+    X(mish,             0, HEAVY, OFTEN, WIDENED, 128, 128) \
+    X(gelu,             0, HEAVY, OFTEN, NATIVE,  128, 128) \
+    X(gelu_tanh,        0, HEAVY, OFTEN, NATIVE,  128, 128) \
+    X(silu,             0, HEAVY, OFTEN, NATIVE,  128, 256) \
+    X(swish,            1, HEAVY, OFTEN, WIDENED, 128, 128) \
+    X(thresholded_relu, 1, CHEAP, ONCE,  WIDENED, 256, 256) \
+    X(shrink,           2, CHEAP, ONCE,  WIDENED, 256, 256) \
+    X(abs,              0, CHEAP, ONCE,  NATIVE,  256, 256) \
+    X(sqrt,             0, HEAVY, ONCE,  NATIVE,  256, 256) \
+    X(square,           0, CHEAP, ONCE,  NATIVE,  256, 256) \
+    X(exp,              0, HEAVY, OFTEN, NATIVE,  128, 256) \
+    X(log,              0, HEAVY, OFTEN, WIDENED, 256, 256) \
+    X(erf,              0, HEAVY, OFTEN, WIDENED, 256, 256)
 // clang-format on
 
 #define ULNA_ACTIVATION_ROW(name, ...) ULNA_ACTIVATION_ROW_##name,

@@ -15,6 +15,9 @@ enum {
     ULNA_ACCURACY_PRECISE = 1 /**< Activations within 1 ULP. */
 };
 
+/** Vector code for the precise tier. See ulna/sleef.h. */
+typedef struct ulna_precise_kernels ulna_precise_kernels;
+
 /** Calls task(argument, i) once for each i below `count`, on any threads and in any order, and
  * returns when all have finished. Tasks never wait for each other, so a plain loop is valid. */
 typedef void (*ulna_parallel_for)(void *pool, size_t count,
@@ -60,6 +63,10 @@ typedef struct ulna_context {
     /** If not null, the op only checks the call and fills in this plan. It reads and writes no
      * tensor data, so `data` pointers may be null, and so may the main output itself. */
     ulna_plan *plan;
+
+    /** Makes ULNA_ACCURACY_PRECISE faster. Without it, that tier takes the scalar variant for every
+     * activation that rounds more than once, whatever `variant` says. */
+    const ulna_precise_kernels *precise_kernels;
 } ulna_context;
 
 #define ULNA_CONTEXT_INIT  \
@@ -73,6 +80,7 @@ typedef struct ulna_context {
      1,                    \
      NULL,                 \
      0,                    \
+     NULL,                 \
      NULL,                 \
      NULL}
 

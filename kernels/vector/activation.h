@@ -70,7 +70,6 @@ ACTIVATION(gelu) { return gelu_from_tail(x, gelu_tail, ULNA_COUNT(gelu_tail)); }
 #include "kernels/vector/activation16.h"
 #endif
 
-#define ROUNDS_EXACT 2
 #define ROUNDS_CHEAP 2
 #define ROUNDS_HEAVY 1
 #define DEFINE_ACTIVATION_KERNEL(kernel, name, type, rounds) \

@@ -44,7 +44,8 @@ ulna_status ulna_activate(const ulna_context *context, const ulna_tensor *x, con
         return activate_codes(&call, x, y, f);
     call.variant = ulna_activation_variant(&call, &f, x->type);
     if (!ulna_call_answer(&call))
-        ulna_map_unary(&call, x, y, ulna_activation_kernel_in(call.variant, &f, x->type), &f);
+        ulna_map_unary(&call, x, y, ulna_activation_kernel_in(&call, call.variant, &f, x->type),
+                       &f);
     return ULNA_OK;
 }
 

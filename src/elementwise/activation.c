@@ -4,19 +4,20 @@
 #include <math.h>
 
 #include "kernels/activation.h"
+#include "kernels/precise.h"
 #include "src/core/map.h"
 
-enum { EXACT, CHEAP, HEAVY };
+enum { ONCE, OFTEN };
 
 static const struct {
     const char *name;
     uint8_t parameter_count;
-    uint8_t cost;
+    uint8_t roundings;
     uint16_t f32_sve_bits;
     uint16_t f16_sve_bits;
 } kinds[] = {
-#define ROW(name, parameters, cost, half, f32_bits, f16_bits) \
-    {#name, parameters, cost, f32_bits, f16_bits},
+#define ROW(name, parameters, cost, roundings, half, f32_bits, f16_bits) \
+    {#name, parameters, roundings, f32_bits, f16_bits},
     ULNA_FOR_EACH_ACTIVATION(ROW)};
 
 const char *ulna_activation_name(ulna_activation_kind kind)
@@ -44,11 +45,35 @@ ulna_status ulna_check_activation(const ulna_call *call, const char *name, const
     return ULNA_OK;
 }
 
+static bool needs_precise_kernel(const ulna_call *call, const ulna_activation *f)
+{
+    return call->context.accuracy == ULNA_ACCURACY_PRECISE && kinds[f->kind].roundings == OFTEN;
+}
+
+static ulna_map_kernel precise_kernel(const ulna_call *call, ulna_variant variant,
+                                      const ulna_activation *f, ulna_type type)
+{
+    const ulna_precise_kernels *precise = call->context.precise_kernels;
+    if (!precise || variant == ULNA_VARIANT_SCALAR || (size_t)f->kind >= precise->kind_count)
+        return NULL;
+    const ulna_map_kernel *table =
+        (variant == ULNA_VARIANT_SVE ? precise->sve : precise->neon)[type == ULNA_F16];
+    return table ? table[f->kind] : NULL;
+}
+
+static ulna_variant precise_variant(const ulna_call *call, const ulna_activation *f, ulna_type type)
+{
+    ulna_variant variant = ulna_best_variant(call, 256);
+    if (variant == ULNA_VARIANT_SVE && !precise_kernel(call, variant, f, type))
+        variant = ULNA_VARIANT_NEON;
+    return precise_kernel(call, variant, f, type) ? variant : ULNA_VARIANT_SCALAR;
+}
+
 ulna_variant ulna_activation_variant(const ulna_call *call, const ulna_activation *f,
                                      ulna_type type)
 {
-    if (call->context.accuracy == ULNA_ACCURACY_PRECISE && kinds[f->kind].cost != EXACT)
-        return ULNA_VARIANT_SCALAR;
+    if (needs_precise_kernel(call, f))
+        return precise_variant(call, f, type);
     return ulna_best_variant(call, type == ULNA_F16 ? kinds[f->kind].f16_sve_bits
                                                     : kinds[f->kind].f32_sve_bits);
 }
@@ -62,9 +87,14 @@ static bool parameters_suit_fp16(const ulna_activation *f)
     return f->kind != ULNA_ACTIVATION_ELU || size == 1;
 }
 
-ulna_map_kernel ulna_activation_kernel_in(ulna_variant variant, const ulna_activation *f,
-                                          ulna_type type)
+ulna_map_kernel ulna_activation_kernel_in(const ulna_call *call, ulna_variant variant,
+                                          const ulna_activation *f, ulna_type type)
 {
+    if (needs_precise_kernel(call, f)) {
+        const ulna_map_kernel precise = precise_kernel(call, variant, f, type);
+        return precise ? precise
+                       : ulna_kernel_of_type(&ulna_activation_scalar.kinds[f->kind], type);
+    }
     const bool is_relu = f->kind == ULNA_ACTIVATION_LEAKY_RELU && f->parameters[0] == 0;
     const ulna_activation_kind kind = is_relu ? ULNA_ACTIVATION_RELU : f->kind;
     const ulna_activation_kernels *kernels = ULNA_KERNELS(activation, variant);

@@ -13,14 +13,14 @@ ulna_status ulna_check_activation(const ulna_call *call, const char *name,
 ulna_variant ulna_activation_variant(const ulna_call *call, const ulna_activation *f,
                                      ulna_type type);
 
-/* A variant's kernel, for f32 or f16. Its `parameters` argument is f. */
-ulna_map_kernel ulna_activation_kernel_in(ulna_variant variant, const ulna_activation *f,
-                                          ulna_type type);
+/* That variant's kernel, for f32 or f16. Its `parameters` argument is f. */
+ulna_map_kernel ulna_activation_kernel_in(const ulna_call *call, ulna_variant variant,
+                                          const ulna_activation *f, ulna_type type);
 
 static inline ulna_map_kernel ulna_activation_kernel(const ulna_call *call,
                                                      const ulna_activation *f, ulna_type type)
 {
-    return ulna_activation_kernel_in(ulna_activation_variant(call, f, type), f, type);
+    return ulna_activation_kernel_in(call, ulna_activation_variant(call, f, type), f, type);
 }
 
 #endif

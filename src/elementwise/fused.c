@@ -61,7 +61,7 @@ static ulna_status run_fusion(ulna_call *call, const ulna_tensor *const operands
     if (ulna_call_answer(call))
         return ULNA_OK;
     const ulna_binary_kernels *binary = binary_kernels(call->variant, type);
-    const fusion steps = {f, ulna_activation_kernel_in(call->variant, &f, type),
+    const fusion steps = {f, ulna_activation_kernel_in(call, call->variant, &f, type),
                           ulna_kernel_of_type(&binary->add, type),
                           ulna_kernel_of_type(&binary->multiply, type), ulna_type_size(type)};
     ulna_map(call, operands, 1 + INPUT_COUNT, fuse, &steps);

@@ -44,8 +44,8 @@ static void prepare_steps(const ulna_call *call, ulna_requantizer *r)
     const ulna_quantize_kernels *kernels = ULNA_KERNELS(quantize, r->variant);
     r->prepared.steps.f = with_exact_threshold(r->f, r->from.scale);
     r->prepared.steps.dequantize = kernels->dequantize[ULNA_I16 - ULNA_I8].f32;
-    r->prepared.steps.activate = ulna_activation_kernel_in(r->variant, &r->f, ULNA_F32);
-    r->prepared.steps.then = ulna_activation_kernel_in(r->variant, &r->then, ULNA_F32);
+    r->prepared.steps.activate = ulna_activation_kernel_in(call, r->variant, &r->f, ULNA_F32);
+    r->prepared.steps.then = ulna_activation_kernel_in(call, r->variant, &r->then, ULNA_F32);
     r->prepared.steps.quantize = kernels->requantize_i16;
 }
 

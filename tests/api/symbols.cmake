@@ -11,6 +11,7 @@ endfunction()
 
 set(declared "")
 file(GLOB headers ${HEADERS}/*.h)
+list(FILTER headers EXCLUDE REGEX "/sleef.h$") # a library of its own
 foreach(header IN LISTS headers)
   file(READ ${header} text)
   string(REGEX MATCHALL "\nULNA_API [^(]+" declarations "${text}")

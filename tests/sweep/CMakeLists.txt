@@ -1,7 +1,27 @@
-add_executable(ulna-sweep sweep.c)
+add_executable(ulna-sweep sweep.c judge.c)
 ulna_configure_target(ulna-sweep)
 target_link_libraries(ulna-sweep PRIVATE ulna_support)
+
+add_executable(test_exact test_exact.c)
+ulna_configure_target(test_exact)
+target_link_libraries(test_exact PRIVATE ulna_harness)
+ulna_add_test(sweep_exact test_exact SLOW CPUS a53 a76 sve384)
 
 # One CPU that has every variant is enough: a lane's result does not depend on the vector length.
 ulna_add_test(sweep_f16 ulna-sweep SLOW CPUS a64fx ARGUMENTS --type f16)
 ulna_add_test(sweep_f32 ulna-sweep SLOW CPUS a64fx ARGUMENTS --type f32 --step 16381)
+ulna_add_test(sweep_precise_f16 ulna-sweep SLOW CPUS a64fx ARGUMENTS --type f16 --precise)
+ulna_add_test(sweep_precise_f32 ulna-sweep SLOW CPUS a64fx ARGUMENTS --step 65521 --precise)
+
+if(TARGET ulna::sleef)
+  target_compile_definitions(ulna-sweep PRIVATE ULNA_TEST_SLEEF=1)
+  target_link_libraries(ulna-sweep PRIVATE ulna::sleef)
+  add_executable(test_precise test_precise.c)
+  ulna_configure_target(test_precise)
+  target_link_libraries(test_precise PRIVATE ulna_harness ulna::sleef)
+  if(ULNA_SLEEF_HAS_SVE)
+    ulna_add_test(precise test_precise CPUS ${ulna_cpus})
+  else()
+    ulna_add_test(precise test_precise CPUS a53 a76)
+  endif()
+endif()

@@ -7,7 +7,10 @@
 #include <string.h>
 
 #include "kernels/activation.h"
+#include "kernels/scalar/elements.h"
 #include "support/trials/activation.h"
+#include "tests/sweep/judge.h"
+#include "ulna/sleef.h"
 
 #define BATCH 4099 /* a prime, so that every batch has a tail */
 
@@ -15,7 +18,7 @@ static const char usage[] =
     "Usage: ulna-sweep [OPTION]...\n"
     "Prints each activation's worst error, and exits with 1 if one is past its bound.\n\n"
     "  --type f32|f16    default f32\n"
-    "  --step N          try every Nth bit pattern (default 1)\n"
+    "  --step N          try every Nth bit pattern, and all near a branch point (default 1)\n"
     "  --shard I/N       only the Ith of N equal ranges of patterns, from 0\n"
     "  --filter REGEX    only activations whose name matches\n"
     "  --variant NAME    only this variant; may be repeated (default: all that are available)\n"
@@ -29,103 +32,92 @@ typedef struct {
     regex_t filter;
 } sweep_options;
 
-typedef struct {
-    double ulps, ulps_at;         /* among results that the absolute bound does not excuse */
-    double absolute, absolute_at; /* among the rest */
-    uint64_t inputs, failures;
-} findings;
+/* Where some kernel clamps, switches formula or leaves the normal range, with either sign. */
+static const double landmarks[] = {
+    0,         0x1p-126,  0x1p-63,   0.17328680, 0.2,    0.34657359, 0.5,     2.0 / 3,
+    0.7,       1,         4.0 / 3,   2,          2.5,    3,          4,       6,
+    9.25,      10,        10.065,    16,         18.5,   47.003525,  80,      86.989971,
+    87.336545, 88.376263, 88.722839, 88.8,       0x1p30, 0x1p64,     INFINITY};
+#define NEIGHBOURS 32 /* on each side of a landmark */
 
-static void judge(findings *found, const ulna_activation *f, const sweep_options *options, double x,
-                  double got, double expected)
+static size_t fill_landmarks(float *batch)
 {
-    const ulna_type type = options->type;
-    tolerance bound = activation_tolerance(f, type);
-    const bool exact = bound.ulps == 0;
-    if (options->accuracy == ULNA_ACCURACY_PRECISE && !exact)
-        bound = (tolerance){.ulps = 1};
-    double ulps = ulp_error(type, got, expected);
-    found->inputs++;
-    if (exact || !isfinite(x)) {
-        /* Limits are exact too, once rounded to the type. */
-        float rounded;
-        element_set(type, &rounded, 0, expected);
-        const tolerance limit_bound = {.absolute = 0x1p-200, .ulps = f->parameters[0] != 0};
-        found->failures +=
-            !within(exact ? bound : limit_bound, type, got, element_get(type, &rounded, 0), 0);
-        return;
-    }
-    if (ulps > 1 && type == ULNA_F32 && options->accuracy == ULNA_ACCURACY_FAST)
-        ulps -= activation_product_ulps(f, x);
-    const double error = fabs(got - expected);
-    const bool is_tiny =
-        bound.absolute < 1e-30; /* then it excuses only results that are tiny too */
-    const bool excused = error <= bound.absolute &&
-                         (is_tiny ? fabs(expected) < bound.absolute
-                                  : bound.ulps * type_ulp(type, expected) < bound.absolute);
-    if (excused && error > found->absolute) {
-        found->absolute = error;
-        found->absolute_at = x;
-    } else if (!excused && ulps > found->ulps) {
-        found->ulps = ulps;
-        found->ulps_at = x;
-    }
-    found->failures += !excused && !(ulps <= bound.ulps);
-}
-
-/* The next patterns from *next, after the type's edge cases if this is the first batch. */
-static size_t fill_batch(const sweep_options *options, uint64_t *next, uint64_t end, float *batch)
-{
-    static const double edges[] = {0, -0.0, INFINITY, -INFINITY, NAN};
     size_t count = 0;
-    for (; *next == 0 && options->step > 1 && count < sizeof edges / sizeof *edges; count++)
-        element_set(options->type, batch, count, edges[count]);
-    for (; count < BATCH && *next < end; count++, *next += options->step) {
-        const uint32_t wide = (uint32_t)*next;
-        const uint16_t narrow = (uint16_t)*next;
-        if (options->type == ULNA_F32)
-            memcpy(batch + count, &wide, sizeof wide);
-        else
-            memcpy((char *)batch + count * sizeof narrow, &narrow, sizeof narrow);
+    for (size_t i = 0; i < 2 * sizeof landmarks / sizeof *landmarks; i++) {
+        const float landmark = (float)(i % 2 ? -landmarks[i / 2] : landmarks[i / 2]);
+        uint32_t bits;
+        memcpy(&bits, &landmark, sizeof bits);
+        for (uint32_t near = bits - NEIGHBOURS; near != bits + NEIGHBOURS; near++)
+            memcpy(batch + count++, &near, sizeof near);
     }
     return count;
 }
 
-static bool sweep(const ulna_activation *f, const sweep_options *options)
+static size_t fill_patterns(const sweep_options *options, uint64_t *next, uint64_t end,
+                            float *batch)
 {
-    static float x[BATCH], y[BATCH];
+    size_t count = 0;
+    for (; count < BATCH && *next < end; count++, *next += options->step) {
+        if (options->type == ULNA_F32)
+            ((uint32_t *)batch)[count] = (uint32_t)*next;
+        else
+            ((uint16_t *)batch)[count] = (uint16_t)*next;
+    }
+    return count;
+}
+
+static void try_batch(const sweep_options *options, judge *judges, const ulna_activation *f,
+                      const float *x, size_t count)
+{
+    static float y[BATCH];
     static double inputs[BATCH], expected[BATCH];
-    findings found[32] = {{0}};
     const ulna_type type = options->type;
-    const uint64_t patterns = UINT64_C(1) << 8 * ulna_type_size(type);
-    const uint64_t end = patterns * (options->shard + 1) / options->shards;
+    for (size_t i = 0; i < count; i++) {
+        inputs[i] = ulna_get_real(type, x, (ptrdiff_t)i);
+        expected[i] = ulna_activation_value(f, inputs[i]);
+    }
+    const ulna_tensor from = ulna_dense_1d(type, x, (int64_t)count),
+                      to = ulna_dense_1d(type, y, (int64_t)count);
     ulna_context context = ULNA_CONTEXT_INIT;
     context.accuracy = options->accuracy;
-    for (uint64_t next = patterns * options->shard / options->shards; next < end;) {
-        const size_t count = fill_batch(options, &next, end, x);
-        for (size_t i = 0; i < count; i++) {
-            inputs[i] = element_get(type, x, i);
-            expected[i] = ulna_activation_value(f, inputs[i]);
-        }
-        const ulna_tensor from = ulna_dense_1d(type, x, (int64_t)count),
-                          to = ulna_dense_1d(type, y, (int64_t)count);
-        for (context.variant = 0; ulna_variant_name(context.variant); context.variant++) {
-            if (!(options->variants >> context.variant & 1))
-                continue;
-            found[context.variant].failures += ulna_activate(&context, &from, &to, *f) != ULNA_OK;
-            for (size_t i = 0; i < count; i++)
-                judge(&found[context.variant], f, options, inputs[i], element_get(type, y, i),
-                      expected[i]);
-        }
+#if ULNA_TEST_SLEEF
+    context.precise_kernels = ulna_sleef();
+#endif
+    for (context.variant = 0; ulna_variant_name(context.variant); context.variant++) {
+        judge *verdicts = &judges[context.variant];
+        if (!(options->variants >> context.variant & 1))
+            continue;
+        verdicts->failures += ulna_activate(&context, &from, &to, *f) != ULNA_OK;
+        for (size_t i = 0; i < count; i++)
+            judge_result(verdicts, inputs[i], ulna_get_real(type, y, (ptrdiff_t)i), expected[i]);
     }
+}
+
+static bool sweep(const ulna_activation *f, const sweep_options *options)
+{
+    static float x[BATCH];
+    judge judges[32];
+    for (size_t i = 0; i < sizeof judges / sizeof *judges; i++)
+        judges[i] = judge_for(f, options->type, options->accuracy);
+    if (options->type == ULNA_F32 && options->step > 1 && options->shard == 0)
+        try_batch(options, judges, f, x, fill_landmarks(x));
+    const uint64_t patterns = UINT64_C(1) << 8 * ulna_type_size(options->type);
+    const uint64_t start = patterns * options->shard / options->shards,
+                   end = patterns * (options->shard + 1) / options->shards;
+    for (uint64_t next = (start + options->step - 1) / options->step * options->step; next < end;)
+        try_batch(options, judges, f, x, fill_patterns(options, &next, end, x));
+
     bool passed = true;
     for (ulna_variant variant = 0; ulna_variant_name(variant); variant++) {
-        const findings *worst = &found[variant];
+        const judge *found = &judges[variant];
         if (options->variants >> variant & 1)
-            printf("%s\t%s\t%s\t%llu\t%.2f\t%.9g\t%.2g\t%.9g\t%llu\n",
-                   ulna_activation_name(f->kind), ulna_type_name(type), ulna_variant_name(variant),
-                   (unsigned long long)worst->inputs, worst->ulps, worst->ulps_at, worst->absolute,
-                   worst->absolute_at, (unsigned long long)worst->failures);
-        passed &= worst->failures == 0;
+            printf("%s\t%s\t%s\t%s\t%llu\t%.3f\t%.9g\t%.3g\t%.9g\t%llu\n",
+                   ulna_activation_name(f->kind), ulna_type_name(options->type),
+                   options->accuracy == ULNA_ACCURACY_FAST ? "fast" : "precise",
+                   ulna_variant_name(variant), (unsigned long long)found->inputs,
+                   found->relative.error, found->relative.at, found->absolute.error,
+                   found->absolute.at, (unsigned long long)found->failures);
+        passed &= found->failures == 0;
     }
     fflush(stdout);
     return passed;
@@ -194,7 +186,7 @@ int main(int argc, char **argv)
     if (!options.variants)
         options.variants = variants_named(NULL);
 
-    puts("activation\ttype\tvariant\tinputs\tulps\tulps_at\tabsolute\tabsolute_at\tfailures");
+    puts("activation\ttype\ttier\tvariant\tinputs\tulps\tulps_at\tabsolute\tabsolute_at\tfailures");
     size_t swept = 0, failed = 0;
     for (const ulna_activation *f = usual_activations;
          f < usual_activations + usual_activation_count; f++) {

@@ -3,10 +3,10 @@
 #define DEFINE_NATIVE(name, cost) \
     DEFINE_ACTIVATION_KERNEL(name##_f16, name, ULNA_F16, ROUNDS_##cost)
 #define DEFINE_WIDENED(name, cost)
-#define DEFINE_KERNEL(name, parameters, cost, half, ...) DEFINE_##half(name, cost)
+#define DEFINE_KERNEL(name, parameters, cost, roundings, half, ...) DEFINE_##half(name, cost)
 ULNA_FOR_EACH_ACTIVATION(DEFINE_KERNEL)
 
 #define KERNEL_NATIVE(name) name##_f16
 #define KERNEL_WIDENED(name) NULL
-#define ROW(name, parameters, cost, half, ...) {NULL, KERNEL_##half(name)},
+#define ROW(name, parameters, cost, roundings, half, ...) {NULL, KERNEL_##half(name)},
 const ulna_activation_kernels VEC_TABLE(activation) = {{ULNA_FOR_EACH_ACTIVATION(ROW)}};

@@ -1,0 +1,29 @@
+/* Holds one activation's results to everything that docs/accuracy.md promises. */
+#ifndef ULNA_TESTS_SWEEP_JUDGE_H
+#define ULNA_TESTS_SWEEP_JUDGE_H
+
+#include "support/elements.h"
+
+typedef struct {
+    double error;
+    double at;
+} worst_case;
+
+typedef struct {
+    const ulna_activation *f;
+    ulna_type type;
+    ulna_accuracy accuracy;
+    tolerance bound;
+    double low_limit, high_limit; /* f at the infinities, rounded to the type */
+
+    worst_case relative; /* in ULPs, where that is the bound that applies */
+    worst_case absolute; /* elsewhere */
+    uint64_t inputs, failures;
+} judge;
+
+judge judge_for(const ulna_activation *f, ulna_type type, ulna_accuracy accuracy);
+
+/* `expected` is f(x) in float64. */
+void judge_result(judge *self, double x, double got, double expected);
+
+#endif
