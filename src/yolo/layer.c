@@ -72,7 +72,7 @@ static ulna_variant prepare_map(const ulna_call *call, entry_map *map, const uln
         return map->codes.variant;
     }
     const ulna_variant variant = ulna_activation_variant(call, &f, x->type);
-    map->activate = ulna_activation_kernel_in(variant, &f, x->type);
+    map->activate = ulna_activation_kernel_in(call, variant, &f, x->type);
     map->rescale = rescales ? ulna_activation_kernel(call, &then, x->type) : NULL;
     return variant;
 }
