@@ -1,6 +1,8 @@
 /* Both gathers are a loop over lookups, each of which copies a slice. Copies need no kernels. */
 #include "ulna/gather.h"
 
+#include <string.h>
+
 #include "src/core/check.h"
 #include "src/core/loop.h"
 #include "src/core/tasks.h"
@@ -97,24 +99,18 @@ static ulna_status check_indices(const ulna_call *call, const gather_job *job)
     return ULNA_OK;
 }
 
-/* In elements, from the start of the lookup's batch. */
-static ptrdiff_t slice_offset(const gather_job *job, const char *coordinates)
+/* In elements. */
+static int64_t axis_offset(const gather_job *job, int32_t axis, const char *coordinate)
 {
-    int64_t offset = 0;
-    for (int32_t k = 0; k < job->depth; k++) {
-        const int32_t axis = job->first_axis + k;
-        const int64_t index =
-            ulna_read_index(job->indices->type, coordinates + k * job->coordinate_stride);
-        offset += (index < 0 ? index + job->data->shape[axis] : index) * job->data->strides[axis];
-    }
-    return (ptrdiff_t)offset;
+    const int64_t index = ulna_read_index(job->indices->type, coordinate);
+    return (index < 0 ? index + job->data->shape[axis] : index) * job->data->strides[axis];
 }
 
-static void copy_slice(const ulna_loop *slice, char *to, const char *from, size_t element_size)
+static ULNA_NOINLINE void copy_slice(const ulna_loop *slice, char *to, const char *from,
+                                     size_t element_size)
 {
     const ulna_loop_axis *row = &slice->axes[0];
-    ulna_copy_strided(to, row->strides[Y], from, row->strides[DATA], row->extent, element_size);
-    for (size_t start = row->extent; start < slice->count; start += row->extent) {
+    for (size_t start = 0; start < slice->count; start += row->extent) {
         ptrdiff_t offsets[OPERAND_COUNT];
         ulna_loop_offsets(slice, start, offsets);
         ulna_copy_strided(to + offsets[Y], row->strides[Y], from + offsets[DATA],
@@ -122,25 +118,41 @@ static void copy_slice(const ulna_loop *slice, char *to, const char *from, size_
     }
 }
 
+/* Lookups that follow each other along the innermost axis of their loop. */
+static void copy_run(const gather_job *job, char *y, const char *batch, const char *coordinates,
+                     size_t count)
+{
+    const ptrdiff_t size = (ptrdiff_t)ulna_type_size(job->data->type),
+                    *strides = job->lookups.axes[0].strides;
+    const ulna_loop_axis *row = &job->slice.axes[0];
+    const bool contiguous =
+        job->slice.count == 1 ||
+        (job->slice.count == row->extent && row->strides[Y] == size && row->strides[DATA] == size);
+    for (size_t i = 0; i < count; i++) {
+        const char *first = ulna_step(coordinates, i, strides[INDICES]);
+        int64_t offset = axis_offset(job, job->first_axis, first);
+        for (int32_t k = 1; k < job->depth; k++)
+            offset += axis_offset(job, job->first_axis + k, first + k * job->coordinate_stride);
+        const char *from = (char *)ulna_step(batch, i, strides[DATA]) + offset * size;
+        char *to = ulna_step(y, i, strides[Y]);
+        if (contiguous)
+            memmove(to, from, job->slice.count * (size_t)size);
+        else
+            copy_slice(&job->slice, to, from, (size_t)size);
+    }
+}
+
 static void gather_task(const void *argument, size_t first, size_t end, void *scratch)
 {
     (void)scratch;
     const gather_job *job = argument;
-    const ulna_loop_axis *run = &job->lookups.axes[0];
-    const size_t element_size = ulna_type_size(job->data->type);
     while (first < end) {
         ptrdiff_t offsets[OPERAND_COUNT];
         ulna_loop_offsets(&job->lookups, first, offsets);
-        const size_t count = ulna_min(run->extent - first % run->extent, end - first);
-        for (size_t i = 0; i < count; i++) {
-            const ptrdiff_t picked =
-                slice_offset(job, (const char *)job->indices->data + offsets[INDICES]);
-            const char *batch = (const char *)job->data->data + offsets[DATA];
-            copy_slice(&job->slice, (char *)job->y + offsets[Y],
-                       batch + picked * (ptrdiff_t)element_size, element_size);
-            for (size_t k = 0; k < OPERAND_COUNT; k++)
-                offsets[k] += run->strides[k];
-        }
+        const size_t count = ulna_min(
+            job->lookups.axes[0].extent - first % job->lookups.axes[0].extent, end - first);
+        copy_run(job, (char *)job->y + offsets[Y], (const char *)job->data->data + offsets[DATA],
+                 (const char *)job->indices->data + offsets[INDICES], count);
         first += count;
     }
 }
