@@ -5,9 +5,8 @@
  * the exponent can take its whole part. */
 #define NEAR_OCTAVES 4096.0f
 
-ULNA_INLINE vec near_exponential(vec x, vec offset, vec lowest, vec shift, float factor)
+ULNA_INLINE vec near_exponential(vec x, vec offset ULNA_UNUSED, vec lowest, vec shift, float factor)
 {
-    (void)offset;
     x = vec_max(x, lowest);
     const vec shifted = vec_fma(x, vec_splat(factor), shift);
     return vec_exp2_combine(shifted, vec_fma(x, vec_splat(factor), vec_sub(shift, shifted)));
@@ -35,9 +34,9 @@ ULNA_INLINE void exponentiate(const ulna_block *block, ulna_softmax_lines *lines
         sweep(block, type, direction, exponential, line);
 }
 
-ULNA_INLINE vec share(vec exponential, vec inverse, vec b, vec c, float factor)
+ULNA_INLINE vec share(vec exponential, vec inverse, vec b ULNA_UNUSED, vec c ULNA_UNUSED,
+                      float factor ULNA_UNUSED)
 {
-    (void)b, (void)c, (void)factor;
     return vec_mul(exponential, inverse);
 }
 
@@ -50,9 +49,8 @@ ULNA_INLINE void divide(const ulna_block *block, ulna_softmax_lines *lines, ulna
     sweep(block, type, direction, share, terms);
 }
 
-ULNA_INLINE vec log_share(vec x, vec maximum, vec log_sum, vec c, float beta)
+ULNA_INLINE vec log_share(vec x, vec maximum, vec log_sum, vec c ULNA_UNUSED, float beta)
 {
-    (void)c;
     return vec_sub(vec_mul(vec_sub(x, maximum), vec_splat(beta)), log_sum);
 }
 

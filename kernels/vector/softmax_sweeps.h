@@ -21,8 +21,7 @@ typedef struct {
 /* How a row falls into vectors. The last, partial one reaches back over whole ones where there are
  * any, because NEON moves a part of a vector slowly. */
 typedef struct {
-    size_t fours;
-    size_t singles;
+    size_t whole;
     size_t fresh; /* elements that no whole vector covers */
     size_t tail_count;
     size_t tail_start;
@@ -30,8 +29,8 @@ typedef struct {
 
 ULNA_INLINE row_cuts cut_row(size_t columns)
 {
-    const size_t whole = columns / vec_lanes(), count = ulna_min(columns, vec_lanes());
-    const row_cuts cuts = {whole / 4, whole % 4, columns % vec_lanes(), count, columns - count};
+    const size_t count = ulna_min(columns, vec_lanes());
+    const row_cuts cuts = {columns / vec_lanes(), columns % vec_lanes(), count, columns - count};
     return cuts;
 }
 
@@ -51,17 +50,17 @@ ULNA_INLINE void raise_row_maxima(ulna_block block, ulna_type type, float *maxim
             const vec last = vec_load_part_as(type, x, cuts.tail_start, cuts.tail_count);
             high = vec_select(vmask_first(cuts.tail_count), vec_max(high, last), high);
         }
-        for (size_t left = cuts.fours; left > 0; left--) {
+        for (size_t left = cuts.whole / 4; left > 0; left--) {
             const vec first = vec_max(vec_load_as(type, x, 0), vec_load_as(type, x, lanes));
             const vec second =
                 vec_max(vec_load_as(type, x, 2 * lanes), vec_load_as(type, x, 3 * lanes));
             high = vec_max(high, vec_max(first, second));
             x = vectors_on(type, x, 4);
         }
-        if (cuts.singles & 2)
+        if (cuts.whole & 2)
             high = vec_max(high, vec_max(vec_load_as(type, x, 0), vec_load_as(type, x, lanes)));
-        if (cuts.singles & 1)
-            high = vec_max(high, vec_load_as(type, x, (cuts.singles - 1) * lanes));
+        if (cuts.whole & 1)
+            high = vec_max(high, vec_load_as(type, x, (cuts.whole & 2) * lanes));
         maxima[row] = vec_reduce_max(high);
     }
 }
@@ -87,9 +86,17 @@ ULNA_INLINE void raise_column_maxima(const ulna_block *block, ulna_type type, fl
     }
 }
 
+ULNA_INLINE vwide store_pair(ulna_type type, void *y, size_t vector, vec first, vec second)
+{
+    vec_store_as(type, y, vector * vec_lanes(), first);
+    vec_store_as(type, y, (vector + 1) * vec_lanes(), second);
+    return vwide_add(vwide_of(first), vwide_of(second));
+}
+
+/* Eight vectors are mapped before any is stored: it takes that many chains of dependent
+ * instructions to keep a Cortex-A72 busy. */
 ULNA_INLINE void sweep_rows(ulna_block block, ulna_type type, line_function f, line_terms terms)
 {
-    const size_t lanes = vec_lanes();
     const row_cuts cuts = cut_row(block.columns);
     const vmask fresh = vmask_and(vmask_first(cuts.tail_count),
                                   vmask_not(vmask_first(cuts.tail_count - cuts.fresh)));
@@ -105,33 +112,27 @@ ULNA_INLINE void sweep_rows(ulna_block block, ulna_type type, line_function f, l
                      terms.factor);
             sum = vwide_of(vec_select(fresh, last, vec_zero()));
         }
-        for (size_t left = cuts.fours; left > 0; left--) {
-            const vec v0 = f(vec_load_as(type, x, 0), a, b, c, terms.factor),
-                      v1 = f(vec_load_as(type, x, lanes), a, b, c, terms.factor),
-                      v2 = f(vec_load_as(type, x, 2 * lanes), a, b, c, terms.factor),
-                      v3 = f(vec_load_as(type, x, 3 * lanes), a, b, c, terms.factor);
-            vec_store_as(type, y, 0, v0);
-            vec_store_as(type, y, lanes, v1);
-            vec_store_as(type, y, 2 * lanes, v2);
-            vec_store_as(type, y, 3 * lanes, v3);
-            sum = vwide_add(sum, vwide_add(vwide_add(vwide_of(v0), vwide_of(v1)),
-                                           vwide_add(vwide_of(v2), vwide_of(v3))));
-            x = vectors_on(type, x, 4);
-            y = vectors_on(type, y, 4);
+#define MAPPED(vector) f(vec_load_as(type, x, (vector) * vec_lanes()), a, b, c, terms.factor)
+        for (size_t left = cuts.whole / 8; left > 0; left--) {
+            const vec v0 = MAPPED(0), v1 = MAPPED(1), v2 = MAPPED(2), v3 = MAPPED(3),
+                      v4 = MAPPED(4), v5 = MAPPED(5), v6 = MAPPED(6), v7 = MAPPED(7);
+            const vwide s0 = store_pair(type, y, 0, v0, v1), s1 = store_pair(type, y, 2, v2, v3),
+                        s2 = store_pair(type, y, 4, v4, v5), s3 = store_pair(type, y, 6, v6, v7);
+            sum = vwide_add(sum, vwide_add(vwide_add(s0, s1), vwide_add(s2, s3)));
+            x = vectors_on(type, x, 8);
+            y = vectors_on(type, y, 8);
         }
-        if (cuts.singles & 2) {
-            const vec v0 = f(vec_load_as(type, x, 0), a, b, c, terms.factor),
-                      v1 = f(vec_load_as(type, x, lanes), a, b, c, terms.factor);
-            vec_store_as(type, y, 0, v0);
-            vec_store_as(type, y, lanes, v1);
-            sum = vwide_add(sum, vwide_add(vwide_of(v0), vwide_of(v1)));
+        for (size_t left = cuts.whole % 8 / 2; left > 0; left--) {
+            sum = vwide_add(sum, store_pair(type, y, 0, MAPPED(0), MAPPED(1)));
+            x = vectors_on(type, x, 2);
+            y = vectors_on(type, y, 2);
         }
-        if (cuts.singles & 1) {
-            const size_t i = (cuts.singles - 1) * lanes;
-            const vec v = f(vec_load_as(type, x, i), a, b, c, terms.factor);
-            vec_store_as(type, y, i, v);
+        if (cuts.whole & 1) {
+            const vec v = MAPPED(0);
+            vec_store_as(type, y, 0, v);
             sum = vwide_add(sum, vwide_of(v));
         }
+#undef MAPPED
         if (cuts.fresh)
             vec_store_part_as(type, y_start, cuts.tail_start, cuts.tail_count, last);
         if (terms.summed)

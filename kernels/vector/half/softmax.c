@@ -16,14 +16,19 @@
 /* SVE's table of powers would add one more rounding. */
 VEC_POLYNOMIAL(whole_step, EXP2_WHOLE_STEP_F16);
 
-ULNA_INLINE vec exponential(vec x, vec offset, vec lowest, vec shift, float factor)
+ULNA_INLINE vec near_exponential(vec x, vec offset ULNA_UNUSED, vec lowest, vec shift, float factor)
 {
     const vec factor_high = vec_splat(factor), factor_low = vec_splat(factor - (vlane)factor);
-    x = vec_max(vec_sub(x, offset), lowest);
+    x = vec_max(x, lowest);
     const vec shifted = vec_fma(x, factor_high, shift);
     const vec r = vec_fma(x, factor_low, vec_fma(x, factor_high, vec_sub(shift, shifted)));
     const vec power = vec_whole_power(shifted);
     return vec_mul(power, VEC_EVALUATE(whole_step, r));
+}
+
+ULNA_INLINE vec exponential(vec x, vec offset, vec lowest, vec shift, float factor)
+{
+    return near_exponential(vec_sub(x, offset), offset, lowest, shift, factor);
 }
 
 ULNA_INLINE void exponentiate(const ulna_block *block, ulna_softmax_lines *lines, ulna_type type,
@@ -31,15 +36,18 @@ ULNA_INLINE void exponentiate(const ulna_block *block, ulna_softmax_lines *lines
 {
     exponent_terms terms;
     const float factor = lines->beta * (float)VEC_LOG2_E;
-    place_maxima(&terms, lines, line_count(block, direction), factor, NEAR_OCTAVES, -DEPTH,
-                 VEC_WHOLE_SHIFT + LIFT);
+    const bool all_near = place_maxima(&terms, lines, line_count(block, direction), factor,
+                                       NEAR_OCTAVES, -DEPTH, VEC_WHOLE_SHIFT + LIFT);
     const line_terms line = {terms.offsets, terms.lowests, terms.shifts, factor, true, lines->sums};
-    sweep(block, type, direction, exponential, line);
+    if (all_near && direction == ULNA_SOFTMAX_ROWS)
+        sweep(block, type, direction, near_exponential, line);
+    else
+        sweep(block, type, direction, exponential, line);
 }
 
-ULNA_INLINE vec share(vec exponential, vec inverse_high, vec inverse_low, vec c, float drop)
+ULNA_INLINE vec share(vec exponential, vec inverse_high, vec inverse_low, vec c ULNA_UNUSED,
+                      float drop)
 {
-    (void)c;
     return vec_mul(vec_fma(exponential, inverse_high, vec_mul(exponential, inverse_low)),
                    vec_splat(drop));
 }
