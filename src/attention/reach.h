@@ -1,0 +1,44 @@
+/* The keys that starts, lengths, the causal rule and windows leave to a query. */
+#ifndef ULNA_ATTENTION_REACH_H
+#define ULNA_ATTENTION_REACH_H
+
+#include "kernels/attention_problem.h"
+
+/* Keys `first` to `end` - 1. It is empty if first >= end. */
+typedef struct {
+    size_t first, end;
+} key_range;
+
+/* Query i of one batch reaches from i + behind to i + ahead - 1, cut to start and length. */
+typedef struct {
+    int64_t start, length, behind, ahead;
+} batch_reach;
+
+static inline batch_reach reach_of_batch(const ulna_attention_problem *p, size_t batch)
+{
+    const int64_t offset = p->query_offset + ulna_grid_index(&p->query_offsets, 0, batch, 0);
+    const size_t length = (size_t)ulna_grid_index(&p->key_lengths, 0, batch, (int64_t)p->keys);
+    return (batch_reach){ulna_grid_index(&p->key_starts, 0, batch, 0),
+                         (int64_t)ulna_min(length, p->key_limit), offset - p->left_window,
+                         offset + p->right_window + 1};
+}
+
+static inline size_t cut_to_batch(const batch_reach *reach, int64_t key)
+{
+    key = key < reach->start ? reach->start : key;
+    return (size_t)(key > reach->length ? reach->length : key);
+}
+
+/* From the first key of one query to the last key of another. */
+static inline key_range reach_between(const batch_reach *reach, size_t from_query, size_t to_query)
+{
+    return (key_range){cut_to_batch(reach, (int64_t)from_query + reach->behind),
+                       cut_to_batch(reach, (int64_t)to_query + reach->ahead)};
+}
+
+static inline key_range common_keys(key_range a, key_range b)
+{
+    return (key_range){ulna_max(a.first, b.first), ulna_min(a.end, b.end)};
+}
+
+#endif

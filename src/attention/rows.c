@@ -1,0 +1,33 @@
+#include "src/attention/rows.h"
+
+#include "kernels/convert.h"
+#include "src/core/loop.h"
+
+#define RUN 64
+
+void ulna_copy_rows(ulna_variant variant, strided_rows to, strided_rows from, size_t rows,
+                    size_t columns)
+{
+    const ulna_map_kernel convert = ulna_convert_kernel(variant, from.type, to.type);
+    const ptrdiff_t from_size = float_size(from.type), to_size = float_size(to.type);
+    if (columns == 0)
+        return;
+    if (from.element_stride == from_size && to.element_stride == to_size) {
+        ulna_map_rows(convert, NULL, rows, columns, from.data, from.row_stride, to.data,
+                      to.row_stride);
+        return;
+    }
+    for (size_t row = 0; row < rows; row++) {
+        const void *source = ulna_step(from.data, row, from.row_stride);
+        void *target = ulna_step(to.data, row, to.row_stride);
+        for (size_t first = 0; first < columns; first += RUN) {
+            const size_t count = ulna_min(RUN, columns - first);
+            float gathered[RUN], converted[RUN];
+            ulna_copy_strided(gathered, from_size, ulna_step(source, first, from.element_stride),
+                              from.element_stride, count, (size_t)from_size);
+            ulna_map_rows(convert, NULL, 1, count, gathered, 0, converted, 0);
+            ulna_copy_strided(ulna_step(target, first, to.element_stride), to.element_stride,
+                              converted, to_size, count, (size_t)to_size);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+/* Copies between rows of f32 or f16 that have any strides. */
+#ifndef ULNA_ATTENTION_ROWS_H
+#define ULNA_ATTENTION_ROWS_H
+
+#include <stddef.h>
+
+#include "ulna/cpu.h"
+#include "ulna/tensor.h"
+
+/* Strides are in bytes. */
+typedef struct {
+    void *data;
+    ulna_type type;
+    ptrdiff_t row_stride, element_stride;
+} strided_rows;
+
+static inline ptrdiff_t float_size(ulna_type type) { return type == ULNA_F32 ? 4 : 2; }
+
+static inline strided_rows dense_rows(void *data, ulna_type type, size_t pitch)
+{
+    return (strided_rows){data, type, (ptrdiff_t)pitch * float_size(type), float_size(type)};
+}
+
+void ulna_copy_rows(ulna_variant variant, strided_rows to, strided_rows from, size_t rows,
+                    size_t columns);
+
+#endif
