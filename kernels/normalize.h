@@ -90,6 +90,14 @@ typedef struct {
                  const float *scales, const float *biases, size_t count);
 } ulna_norm_set_kernels;
 
+typedef struct {
+    /* y = x * factor * scale. The factor, and x * factor at its largest, must be well inside the
+     * range of fp16. */
+    void (*rescale)(ulna_f16 *y, const ulna_f16 *x, const ulna_f16 *scale, float factor,
+                    size_t count);
+} ulna_norm_half_kernels;
+
+ULNA_DECLARE_HALF_KERNELS(ulna_norm_half_kernels, normalize);
 ULNA_DECLARE_KERNELS(ulna_norm_set_kernels, normalize_sets);
 ULNA_DECLARE_KERNELS(ulna_norm_typed_kernels, normalize_rows);
 

@@ -75,6 +75,7 @@ static void each_kind_of_row_is_within_bounds(void **state)
         {LAYER_NORM, WITH(DEVIATION), .axis = -1, .epsilon = 1e-5f},
         {LAYER_NORM, WITH(SKIP), .axis = -1, .epsilon = 1e-12f},
         {MEAN_VARIANCE_NORM, .axes = ULNA_AXIS(-1), .only_centres = true},
+        {RMS_NORM, WITH(SCALE), .axis = -1, .epsilon = 1e-5f},
         {L2_NORMALIZE, .axis = -1}};
     for (size_t k = 0; k < KIND_COUNT; k++)
         for (size_t i = 0; i < COUNT(ops); i++) {
@@ -96,6 +97,21 @@ static void all_kinds_side_by_side_are_within_bounds(void **state)
         check(bare, SHAPE(type, KIND_COUNT + 7, 21), 21, 0, TRY_IN_PLACE | TRY_CHANNELS_LAST);
         check(rms, SHAPE(type, KIND_COUNT, 21), 21, 3, TRY_IN_PLACE);
         check(group, SHAPE(type, 1, 2 * KIND_COUNT, 19), 38, 5, TRY_IN_PLACE | TRY_CHANNELS_LAST);
+    }
+}
+
+/* Where it is computed in fp16 lanes too, whatever the sizes of x and the scale. */
+static void fp16_rms_norm_is_rounded_once(void **state)
+{
+    (void)state;
+    const norm_settings rms = {RMS_NORM, WITH(SCALE), .axis = -1, .epsilon = 1e-3f};
+    for (int exponent = -23; exponent < 16; exponent += 2) {
+        trial t = norm_trial(&rms, SHAPE(ULNA_F16, 3, 41));
+        operand *o = t.operands;
+        o[SLOT_X] = trial_input(o[SLOT_X].shape, ldexp(0.5, exponent), ldexp(1, exponent));
+        o[SLOT_SCALE] = trial_input(o[SLOT_SCALE].shape, 100, 1000);
+        o[SLOT_Y].bound = (tolerance){.ulps = 1};
+        check_trial(&t, 0);
     }
 }
 
@@ -123,6 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_of_row_is_within_bounds),
         cmocka_unit_test(all_kinds_side_by_side_are_within_bounds),
+        cmocka_unit_test(fp16_rms_norm_is_rounded_once),
         cmocka_unit_test(given_statistics_divide_as_division_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

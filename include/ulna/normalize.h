@@ -3,7 +3,7 @@
  * Tensors:   x and y have the same shape and type (f32 or f16), with any strides. A scale, bias or
  *            given statistic is f32 or f16, whatever x is.
  * Aliasing:  y may be x itself. Unless an op says so, no output may otherwise overlap a tensor.
- * Values:    arithmetic is in fp32 or wider. A variance is the mean of (x - mean)^2. Large means,
+ * Values:    sums are in fp32 or wider. A variance is the mean of (x - mean)^2. Large means,
  *            and squares beyond the range of fp32, cost no accuracy. A constant set centres to
  *            exactly 0, and a set whose divisor is 0 normalizes to 0. A NaN or an infinity spoils
  *            only its own set. An epsilon must be finite and not negative.

@@ -24,6 +24,12 @@
  * nearly constant set. The next one is not. */
 #define MOST_MOVES 2
 
+/* The factors that two fp16 numbers hold to 15 bits or more, and the least mean of (x * factor)^2.
+ */
+#define LEAST_HALF_FACTOR 0x1p-10f
+#define GREATEST_HALF_FACTOR 0x1p15f
+#define LEAST_HALF_SQUARE 0x1p-8f
+
 typedef struct {
     bool shifted; /* some centre is not 0 */
     float centres[NORM_BLOCK];
@@ -61,11 +67,10 @@ static bool take_statistics(const ulna_norm_sets *sets, statistics *s)
     return solve(sets, s);
 }
 
-static void sum(const ulna_norm_sets *sets, ulna_norm_measure measure, size_t members,
-                statistics *s)
+static void sum(const ulna_norm_sets *sets, size_t members, statistics *s)
 {
-    ulna_norm_sum_pass(sets, measure, members, s->shifted ? s->centres : NULL, s->measures,
-                       s->residuals);
+    ulna_norm_sum_pass(sets, sets->job->problem->formula.measure, members,
+                       s->shifted ? s->centres : NULL, s->measures, s->residuals);
 }
 
 static bool recentre(const ulna_norm_sets *sets, size_t members, float limit, statistics *s)
@@ -81,21 +86,23 @@ static void guess_centres(const ulna_norm_sets *sets, statistics *s)
     const ulna_norm_job *job = sets->job;
     const size_t rows = ulna_min(job->measuring.extent / sets->repeat, SAMPLES);
     const size_t members = rows * sets->repeat * job->set_width;
-    sum(sets, NORM_DEVIATIONS, members, s);
+    sum(sets, members, s);
     recentre(sets, members, SAMPLE_LIMIT, s);
 }
 
 /* With no epsilon, a constant set looks like one whose squares underflowed. Such sets are common,
  * as padding, and magnitudes tell the two apart. */
-static void settle_constant_sets(const ulna_norm_sets *sets, statistics *s)
+static ULNA_NOINLINE void settle_constant_sets(const ulna_norm_sets *sets, statistics *s)
 {
     const ulna_norm_job *job = sets->job;
     const ulna_norm_formula *f = &job->problem->formula;
     if (job->has_skips || f->only_centres || f->inner_epsilon + f->floor + f->outer_epsilon > 0)
         return;
-    sum(sets, NORM_MAGNITUDES, job->members.count, s);
+    float magnitudes[NORM_BLOCK];
+    ulna_norm_sum_pass(sets, NORM_MAGNITUDES, job->members.count, s->shifted ? s->centres : NULL,
+                       magnitudes, NULL);
     for (size_t i = 0; i < sets->count; i++)
-        if (s->measures[i] == 0)
+        if (magnitudes[i] == 0)
             s->factors[i] = s->offsets[i] = 0;
 }
 
@@ -112,7 +119,7 @@ static bool measure_statistics(const ulna_norm_sets *sets, statistics *s)
         guess_centres(sets, s);
     int moves = 0;
     do {
-        sum(sets, measure, members, s);
+        sum(sets, members, s);
         if (solve(sets, s))
             return true;
     } while (measure == NORM_DEVIATIONS && moves++ < MOST_MOVES &&
@@ -133,22 +140,49 @@ static void report_statistics(const ulna_norm_sets *sets, const statistics *s)
                           sizeof(float));
 }
 
-/* Writes each stretch of solved sets with the kernels, and each of the others with the oracle. */
+typedef enum { BY_ORACLE, IN_FP32, IN_FP16 } way;
+
+static way way_to_write(const ulna_norm_job *job, const statistics *s, size_t set)
+{
+    const float factor = s->factors[set];
+    if (isnan(factor))
+        return BY_ORACLE;
+    /* Where epsilon outweighs the squares, x * factor may be too small for fp16. */
+    return job->half_kernels && factor >= LEAST_HALF_FACTOR && factor <= GREATEST_HALF_FACTOR &&
+                   s->measures[set] * factor * factor >=
+                       LEAST_HALF_SQUARE * (float)job->members.count
+               ? IN_FP16
+               : IN_FP32;
+}
+
+static void write_in_fp16(const ulna_norm_sets *sets, const float *factors)
+{
+    const ulna_norm_job *job = sets->job;
+    void *const *at = sets->place->at;
+    for (size_t i = 0; i < sets->count; i++)
+        job->half_kernels->rescale(ulna_step(at[NORM_Y], i, job->set_strides[NORM_Y]),
+                                   ulna_step(at[NORM_X], i, job->set_strides[NORM_X]),
+                                   at[NORM_SCALE], factors[i], job->members.count);
+}
+
+/* Writes each stretch of sets in its own way, so that none affects another's bits. */
 static ULNA_NOINLINE void write_mixed(const ulna_norm_sets *all, statistics *s, size_t first,
                                       size_t end)
 {
+    const ulna_norm_job *job = all->job;
     for (size_t start = 0, next; start < all->count; start = next) {
-        const bool unsolved = isnan(s->factors[start]);
-        for (next = start + 1; next < all->count && !!isnan(s->factors[next]) == unsolved; next++)
-            continue;
+        const way chosen = way_to_write(job, s, start);
+        for (next = start + 1; next < all->count && way_to_write(job, s, next) == chosen;)
+            next++;
         ulna_norm_place place = *all->place;
-        ulna_norm_skip_sets(all->job, &place, start);
+        ulna_norm_skip_sets(job, &place, start);
         const size_t count = next - start;
-        const ulna_norm_sets sets = {all->job, &place, count,
-                                     count == all->count ? all->repeat : 1};
+        const ulna_norm_sets sets = {job, &place, count, count == all->count ? all->repeat : 1};
         const ulna_norm_coefficients coefficients = coefficients_from(s, start);
-        if (unsolved)
-            ulna_norm_exact(all->job, &place, count, first, end);
+        if (chosen == BY_ORACLE)
+            ulna_norm_exact(job, &place, count, first, end);
+        else if (chosen == IN_FP16)
+            write_in_fp16(&sets, coefficients.factors);
         else
             ulna_norm_write_pass(&sets, &coefficients, first, end);
     }
@@ -165,7 +199,7 @@ void ulna_norm_block(const ulna_norm_job *job, const ulna_norm_place *place, siz
     if (role == NORM_REPORTS_STATISTICS)
         report_statistics(&sets, &s);
     const ulna_norm_coefficients coefficients = coefficients_from(&s, 0);
-    if (solved)
+    if (solved && !job->half_kernels)
         ulna_norm_write_pass(&sets, &coefficients, first, end);
     else
         write_mixed(&sets, &s, first, end);

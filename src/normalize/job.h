@@ -35,6 +35,7 @@ typedef struct {
     /* Null for the oracle, which needs nothing below. */
     const ulna_norm_set_kernels *set_kernels;
     const ulna_norm_tile_kernels *kernels;
+    const ulna_norm_half_kernels *half_kernels; /* null unless they suit the operands */
 
     bool across;      /* each column of a tile is of one set, and not each row */
     size_t set_width; /* then a set may have several adjacent columns, as a group in NHWC does */

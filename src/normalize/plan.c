@@ -11,6 +11,9 @@
 /* A row kernel adds up partial sums of 1024 elements or more, so this keeps that chain short. */
 #define LONGEST_SUM 32768
 
+/* No member exceeds sqrt(members) times the RMS, so this keeps x * factor in range. */
+#define LONGEST_HALF_ROW (1 << 30)
+
 #define CACHE_LINE_BYTES 64
 
 #define BIT(k) (UINT32_C(1) << (k))
@@ -127,6 +130,16 @@ static uint32_t staged_operands(const ulna_norm_job *job)
     return staged;
 }
 
+/* An RMS norm whose sets are each one row of x, y and the scale, all in fp16. */
+static bool suits_half_lanes(const ulna_norm_job *job, uint32_t staged)
+{
+    const ulna_tensor *scale = job->problem->operands[NORM_SCALE];
+    return job->form == NORM_SCALES && !job->across && staged == BIT(NORM_SCALE) &&
+           job->writing.extent == job->members.count && job->members.count <= LONGEST_HALF_ROW &&
+           job->element_size == sizeof(ulna_f16) && scale->type == ULNA_F16 &&
+           job->member_strides[NORM_SCALE] == sizeof(ulna_f16);
+}
+
 /* Shrinks a pass's tiles until its staged operands fit. */
 static void fit_stage(ulna_norm_job *job, ulna_norm_pass *pass, size_t operand_count,
                       uint32_t staged)
@@ -156,7 +169,9 @@ void ulna_norm_plan_tiles(ulna_norm_job *job, ulna_variant variant, size_t worke
     plan_form(job);
 
     const uint32_t staged = staged_operands(job);
-    if (staged & PARAMETERS && !job->across)
+    job->half_kernels =
+        suits_half_lanes(job, staged) ? ULNA_HALF_KERNELS(normalize, variant, NULL) : NULL;
+    if (staged & PARAMETERS && !job->across && !job->half_kernels)
         job->block = ulna_max(job->block, SHARING_ROWS);
     if (problem->role == NORM_LOOKS_UP_TERMS ||
         (job->form & NORM_SCALES && parameters_vary(job->set_strides)))
