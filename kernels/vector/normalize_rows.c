@@ -184,6 +184,16 @@ ULNA_INLINE vec finish(const recipe *r, vec d, vec factor, vec offset, size_t i,
                                   : vec_mul(z, scale);
 }
 
+ULNA_INLINE void finish_two(ulna_type type, void *y, const recipe *r, vec a, vec b, vec factor,
+                            vec offset, size_t i)
+{
+    const size_t lanes = vec_lanes();
+    a = finish(r, a, factor, offset, i, lanes);
+    b = finish(r, b, factor, offset, i + lanes, lanes);
+    vec_store_as(type, y, i, a);
+    vec_store_as(type, y, i + lanes, b);
+}
+
 ULNA_INLINE void advance_recipe(recipe *r, size_t count)
 {
     if (r->form & NORM_SCALES)
@@ -226,11 +236,8 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
                 norm_store_four(type, sum, FOUR(t));
             if (shifts)
                 norm_subtract_four(FOUR_AT(t), centre, centre, centre, centre);
-            t0 = finish(&r, t0, factor, offset, 0, lanes);
-            t1 = finish(&r, t1, factor, offset, lanes, lanes);
-            t2 = finish(&r, t2, factor, offset, 2 * lanes, lanes);
-            t3 = finish(&r, t3, factor, offset, 3 * lanes, lanes);
-            norm_store_four(type, y, FOUR(t));
+            finish_two(type, y, &r, t0, t1, factor, offset, 0);
+            finish_two(type, y, &r, t2, t3, factor, offset, 2 * lanes);
             advance_recipe(&r, 4 * lanes);
             y = norm_element(type, y, 4 * lanes);
             sum = norm_element(type, sum, 4 * lanes);

@@ -65,6 +65,13 @@ static ulna_status finish(channel_call *c, int64_t groups)
     return ulna_norm_finish(&c->call, &c->problem);
 }
 
+/* Out of line, so that its copies of views leave the stack before the work starts. */
+static ULNA_NOINLINE void split_channels(channel_call *c, int64_t groups)
+{
+    restate(c, NORM_X, ulna_split_axis(*c->problem.operands[NORM_X], CHANNEL_AXIS, groups));
+    restate(c, NORM_Y, ulna_split_axis(*c->problem.operands[NORM_Y], CHANNEL_AXIS, groups));
+}
+
 ulna_status ulna_group_norm(const ulna_context *context, const ulna_tensor *x, int64_t groups,
                             const ulna_tensor *y, const ulna_channel_norm_options *options)
 {
@@ -76,8 +83,7 @@ ulna_status ulna_group_norm(const ulna_context *context, const ulna_tensor *x, i
         return ULNA_FAIL(&c.call, ULNA_UNSUPPORTED, "x", "rank must be at most 7", x->rank);
     if (x->shape[CHANNEL_AXIS] == 0)
         return finish(&c, 0);
-    restate(&c, NORM_X, ulna_split_axis(*x, CHANNEL_AXIS, groups));
-    restate(&c, NORM_Y, ulna_split_axis(*c.problem.operands[NORM_Y], CHANNEL_AXIS, groups));
+    split_channels(&c, groups);
     return finish(&c, groups);
 }
 

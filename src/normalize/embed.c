@@ -57,7 +57,7 @@ static ulna_status check_overlap(const embed_call *c)
     return ULNA_OK;
 }
 
-static ulna_status check_options(const embed_call *c)
+static ULNA_NOINLINE ulna_status check_options(const embed_call *c)
 {
     const ulna_embed_layer_norm_options *o = &c->options;
     const ulna_tensor *y = c->y;
@@ -108,17 +108,16 @@ static ULNA_NOINLINE ulna_status check_ids(const ulna_call *call, const lookup *
     return ULNA_OK;
 }
 
-static ulna_tensor with_last_axis(const ulna_tensor *tensor, int64_t extent, int64_t stride)
+static void append_axis(ulna_tensor *view, const ulna_tensor *tensor)
 {
-    ulna_tensor view = *tensor;
-    view.shape[view.rank] = extent;
-    view.strides[view.rank++] = stride;
-    return view;
+    *view = *tensor;
+    view->shape[view->rank++] = 1;
 }
 
 static ULNA_NOINLINE void count_ones(const ulna_tensor *mask, const ulna_tensor *lengths)
 {
-    const ulna_tensor column = with_last_axis(lengths, 1, 0);
+    ulna_tensor column;
+    append_axis(&column, lengths);
     ulna_loop loop;
     ulna_loop_init(&loop, (const ulna_tensor *const[]){&column, mask}, 2, ULNA_ALL_AXES);
     for (size_t row = 0; row < loop.count; row++) {
@@ -131,6 +130,15 @@ static ULNA_NOINLINE void count_ones(const ulna_tensor *mask, const ulna_tensor 
         }
         *(int32_t *)((char *)lengths->data + offsets[0]) = ones;
     }
+}
+
+/* Every token sees the table's first row, until its id moves it. */
+static void view_first_row(ulna_tensor *view, const ulna_tensor *table, const ulna_tensor *y)
+{
+    *view = *y;
+    view->data = table->data;
+    for (int32_t axis = 0; axis < y->rank; axis++)
+        view->strides[axis] = axis == y->rank - 1 ? table->strides[1] : 0;
 }
 
 static ulna_status normalize_tokens(embed_call *c)
@@ -154,11 +162,8 @@ static ulna_status normalize_tokens(embed_call *c)
             terms[k].shape[0] = c->y->shape[last - 1];
             continue;
         }
-        /* Every token sees the table's first row, until its id moves it. */
-        terms[k] = ulna_dense(table->type, table->data, c->y->rank, c->y->shape);
-        for (int32_t axis = 0; axis <= last; axis++)
-            terms[k].strides[axis] = axis == last ? table->strides[1] : 0;
-        ids[k] = with_last_axis(c->lookups[k].ids.tensor, 1, 0);
+        view_first_row(&terms[k], table, c->y);
+        append_axis(&ids[k], c->lookups[k].ids.tensor);
         problem.operands[NORM_IDS + k] = &ids[k];
         problem.table_strides[k] = ulna_byte_stride(table, 0);
     }
@@ -179,8 +184,10 @@ ulna_status ulna_embed_layer_norm(const ulna_context *context, const ulna_tensor
     ULNA_TRY(ulna_check_input(&c.call, "words", words, ULNA_FLOAT_TYPES));
     ULNA_REQUIRE(&c.call, words->rank == 2, "words", "wrong rank (given, expected)", words->rank,
                  2);
-    const ulna_tensor output = with_last_axis(ids, words->shape[1], 0);
-    ULNA_TRY(ulna_check_output(&c.call, "y", &c.y, words->type, output.rank, output.shape));
+    int64_t shape[ULNA_MAX_RANK];
+    for (int32_t axis = 0; axis <= ids->rank; axis++)
+        shape[axis] = axis < ids->rank ? ids->shape[axis] : words->shape[1];
+    ULNA_TRY(ulna_check_output(&c.call, "y", &c.y, words->type, ids->rank + 1, shape));
 
     c.lookups[NORM_X] = (lookup){{"words", words}, {"ids", ids}};
     c.lookups[NORM_SKIP] = (lookup){{"positions", o->positions}, {"position_ids", o->position_ids}};

@@ -67,9 +67,9 @@ static void run_units(const void *argument, size_t first, size_t end, void *scra
 static void list_present(ulna_norm_job *job)
 {
     uint8_t *next = job->present;
-    for (uint8_t k = 0; k < NORM_OPERANDS; k++)
+    for (int k = 0; k < NORM_OPERANDS; k++)
         if (job->problem->operands[k] && job->problem->operands[k]->data)
-            *next++ = k;
+            *next++ = (uint8_t)k;
     *next = NORM_OPERANDS;
 }
 

@@ -10,8 +10,9 @@
 /* The most sets in a block, and the most columns in a tile whose columns are of different sets. */
 #define NORM_BLOCK 64
 
-/* The stack that holds operands that the kernels cannot use where they are. */
-#define NORM_STAGE_FLOATS 768
+/* Each pass's stack for operands that the kernels cannot use where they are. */
+#define NORM_MEASURING_FLOATS 384
+#define NORM_WRITING_FLOATS 512
 
 typedef struct {
     size_t extent;        /* of the line of members that tiles are cut from */

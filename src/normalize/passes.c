@@ -181,7 +181,7 @@ void ulna_norm_sum_pass(const ulna_norm_sets *sets, ulna_norm_measure measure, s
     const bool merges = job->set_width * sets->repeat > 1;
     const size_t total_count = measure == NORM_DEVIATIONS ? 2 : 1;
     float *const totals[] = {measures, residuals};
-    float stage[NORM_STAGE_FLOATS], columns[NORM_BLOCK], terms[2][NORM_BLOCK],
+    float stage[NORM_MEASURING_FLOATS], columns[NORM_BLOCK], terms[2][NORM_BLOCK],
         carries[2][NORM_BLOCK];
     if (merges && centres) {
         centres = widen(sets, columns, centres);
@@ -211,10 +211,10 @@ void ulna_norm_sum_pass(const ulna_norm_sets *sets, ulna_norm_measure measure, s
 }
 
 /* The coefficients for each row or column of a tile, with its scale and bias if they fold. */
-static ulna_norm_coefficients coefficients_for(const ulna_norm_sets *sets,
-                                               const ulna_norm_tile *tile,
-                                               ulna_norm_coefficients from,
-                                               float (*room)[NORM_BLOCK])
+static ULNA_NOINLINE ulna_norm_coefficients coefficients_for(const ulna_norm_sets *sets,
+                                                             const ulna_norm_tile *tile,
+                                                             ulna_norm_coefficients from,
+                                                             float (*room)[NORM_BLOCK])
 {
     const ulna_norm_job *job = sets->job;
     const ulna_norm_coefficients to = {room[0], room[1], room[2]};
@@ -224,9 +224,10 @@ static ulna_norm_coefficients coefficients_for(const ulna_norm_sets *sets,
                                         widen(sets, to.offsets, from.offsets)};
     if (job->folds) {
         const size_t count = sets->count * job->set_width;
-        read_parameter(job, NORM_SCALE, room[3], tile->data[NORM_SCALE], job->set_strides, count);
-        read_parameter(job, NORM_BIAS, room[4], tile->data[NORM_BIAS], job->set_strides, count);
-        job->set_kernels->fold(&to, &from, room[3], room[4], count);
+        float scales[NORM_BLOCK], biases[NORM_BLOCK];
+        read_parameter(job, NORM_SCALE, scales, tile->data[NORM_SCALE], job->set_strides, count);
+        read_parameter(job, NORM_BIAS, biases, tile->data[NORM_BIAS], job->set_strides, count);
+        job->set_kernels->fold(&to, &from, scales, biases, count);
         from.factors = to.factors;
         from.offsets = to.offsets;
     }
@@ -235,10 +236,10 @@ static ulna_norm_coefficients coefficients_for(const ulna_norm_sets *sets,
     return from;
 }
 
-static void apply_staged(const ulna_norm_job *job, const ulna_norm_tile *tile,
-                         const ulna_norm_coefficients *coefficients)
+static ULNA_NOINLINE void apply_staged(const ulna_norm_job *job, const ulna_norm_tile *tile,
+                                       const ulna_norm_coefficients *coefficients)
 {
-    float stage[NORM_STAGE_FLOATS];
+    float stage[NORM_WRITING_FLOATS];
     ulna_norm_tile staged = *tile;
     stage_tile(job, &job->writing, &staged, stage);
     job->kernels->apply[job->form](&staged, coefficients);
@@ -252,7 +253,7 @@ void ulna_norm_write_pass(const ulna_norm_sets *sets, const ulna_norm_coefficien
                           size_t first, size_t end)
 {
     const ulna_norm_job *job = sets->job;
-    float room[5][NORM_BLOCK];
+    float room[3][NORM_BLOCK];
     ulna_norm_coefficients current = *coefficients;
     bool ready = !job->folds && job->set_width * sets->repeat == 1;
     const void *scale = NULL, *bias = NULL;

@@ -141,16 +141,15 @@ static bool suits_half_lanes(const ulna_norm_job *job, uint32_t staged)
 }
 
 /* Shrinks a pass's tiles until its staged operands fit. */
-static void fit_stage(ulna_norm_job *job, ulna_norm_pass *pass, size_t operand_count,
-                      uint32_t staged)
+static void fit_stage(ulna_norm_job *job, ulna_norm_pass *pass, size_t floats, uint32_t staged)
 {
-    pass->staged = staged &= BIT(operand_count) - 1;
+    pass->staged = staged;
     if (!staged)
         return;
     size_t count = 0;
     for (; staged; staged &= staged - 1)
         count++;
-    pass->staged_floats = NORM_STAGE_FLOATS / count / 4 * 4;
+    pass->staged_floats = floats / count / 4 * 4;
     pass->step = ulna_min(pass->step, pass->staged_floats);
     if (!(pass->staged & ~PARAMETERS))
         return;
@@ -176,8 +175,8 @@ void ulna_norm_plan_tiles(ulna_norm_job *job, ulna_variant variant, size_t worke
     if (problem->role == NORM_LOOKS_UP_TERMS ||
         (job->form & NORM_SCALES && parameters_vary(job->set_strides)))
         job->block = 1;
-    fit_stage(job, &job->measuring, NORM_TERMS, staged);
-    fit_stage(job, &job->writing, NORM_ELEMENT_OPERANDS, staged);
+    fit_stage(job, &job->measuring, NORM_MEASURING_FLOATS, staged & (BIT(NORM_TERMS) - 1));
+    fit_stage(job, &job->writing, NORM_WRITING_FLOATS, staged);
 
     const ulna_norm_typed_kernels *kernels = job->across
                                                  ? NORM_VECTOR_KERNELS(normalize_columns, variant)
