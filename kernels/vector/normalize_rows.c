@@ -4,6 +4,8 @@
  * overlap the body. So a ragged row costs no more than the next round one. */
 #include "kernels/vector/normalize.h"
 
+#include "reused_addend.h"
+
 typedef struct {
     size_t fours;      /* of vectors in the body */
     size_t singles;    /* the vectors that those leave over */
@@ -167,16 +169,21 @@ ULNA_INLINE void sum_rows(ulna_type type, ulna_norm_measure measure, bool adds,
     }
 }
 
-/* The scale and bias, from some place in a row. */
+/* What turns t - centre into y, from some place in a row. */
 typedef struct {
     int form;
+    bool reloads;
+    const vcoefficient *offset;
     const float *scale;
     const float *bias;
 } recipe;
 
-ULNA_INLINE vec finish(const recipe *r, vec d, vec factor, vec offset, size_t i, size_t count)
+ULNA_INLINE vec finish(const recipe *r, vec d, vec factor, size_t i, size_t count)
 {
-    const vec z = norm_standardize(r->form, d, factor, offset);
+    /* A multiply-add uses up its addend. In fp16, conversions fill the pipes that would copy it,
+     * so it is loaded again. */
+    const vec z = r->reloads ? vec_fma_reused(d, factor, r->offset)
+                             : norm_standardize(r->form, d, factor, vec_coefficient(r->offset));
     if (!(r->form & NORM_SCALES))
         return z;
     const vec scale = vec_load_part_f32(r->scale + i, count);
@@ -184,14 +191,10 @@ ULNA_INLINE vec finish(const recipe *r, vec d, vec factor, vec offset, size_t i,
                                   : vec_mul(z, scale);
 }
 
-ULNA_INLINE void finish_two(ulna_type type, void *y, const recipe *r, vec a, vec b, vec factor,
-                            vec offset, size_t i)
+ULNA_INLINE void store_two(ulna_type type, void *y, size_t i, vec a, vec b)
 {
-    const size_t lanes = vec_lanes();
-    a = finish(r, a, factor, offset, i, lanes);
-    b = finish(r, b, factor, offset, i + lanes, lanes);
     vec_store_as(type, y, i, a);
-    vec_store_as(type, y, i + lanes, b);
+    vec_store_as(type, y, i + vec_lanes(), b);
 }
 
 ULNA_INLINE void advance_recipe(recipe *r, size_t count)
@@ -210,6 +213,7 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
     const row_shape shape = shape_of(tile.columns);
     const size_t lanes = vec_lanes();
     const bool shifts = form & NORM_CENTRES && k.centres;
+    const bool stores_early = type == ULNA_F32 && form & NORM_CENTRES; /* spares GCC some copies */
     const bool has_sum = form & NORM_ADDS && tile.data[NORM_SUM];
     for (size_t row = 0; row < tile.rows; row++) {
         cursor at = start_of(type, form & NORM_ADDS, &tile, row);
@@ -219,16 +223,15 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
         const vec centre = shifts ? vec_load_splat(k.centres + row) : vec_zero();
         const vec factor = vec_load_splat(k.factors + row);
 
-        const vec offset = vec_load_splat(k.offsets + row);
-        recipe r = {form, (const float *)tile.data[NORM_SCALE],
-                    (const float *)tile.data[NORM_BIAS]};
+        const vcoefficient offset = VEC_COEFFICIENT(k.offsets[row]);
+        recipe r = {form, type == ULNA_F16 && form & NORM_CENTRES, &offset,
+                    (const float *)tile.data[NORM_SCALE], (const float *)tile.data[NORM_BIAS]};
 
         /* Read before the body, which may write over it. */
         const vec last_t = load_last_t(&at, shape);
-        const vec last =
-            ULNA_UNLIKELY(shape.last_count < lanes)
-                ? finish(&r, vec_sub(last_t, centre), factor, offset, 0, shape.last_count)
-                : finish(&r, vec_sub(last_t, centre), factor, offset, shape.last, lanes);
+        const vec last = ULNA_UNLIKELY(shape.last_count < lanes)
+                             ? finish(&r, vec_sub(last_t, centre), factor, 0, shape.last_count)
+                             : finish(&r, vec_sub(last_t, centre), factor, shape.last, lanes);
         for (size_t i = shape.fours; i > 0; i--) {
             vec FOUR(t);
             take_four_t(&at, FOUR_AT(t));
@@ -236,8 +239,16 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
                 norm_store_four(type, sum, FOUR(t));
             if (shifts)
                 norm_subtract_four(FOUR_AT(t), centre, centre, centre, centre);
-            finish_two(type, y, &r, t0, t1, factor, offset, 0);
-            finish_two(type, y, &r, t2, t3, factor, offset, 2 * lanes);
+            t0 = finish(&r, t0, factor, 0, lanes);
+            t1 = finish(&r, t1, factor, lanes, lanes);
+
+            if (stores_early)
+                store_two(type, y, 0, t0, t1);
+            t2 = finish(&r, t2, factor, 2 * lanes, lanes);
+            t3 = finish(&r, t3, factor, 3 * lanes, lanes);
+            if (!stores_early)
+                store_two(type, y, 0, t0, t1);
+            store_two(type, y, 2 * lanes, t2, t3);
             advance_recipe(&r, 4 * lanes);
             y = norm_element(type, y, 4 * lanes);
             sum = norm_element(type, sum, 4 * lanes);
@@ -246,7 +257,7 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
             const vec t = load_t(&at, i, lanes);
             if (has_sum)
                 vec_store_as(type, sum, i, t);
-            vec_store_as(type, y, i, finish(&r, vec_sub(t, centre), factor, offset, i, lanes));
+            vec_store_as(type, y, i, finish(&r, vec_sub(t, centre), factor, i, lanes));
         }
         if (has_sum)
             vec_store_part_as(type, last_sum, 0, shape.last_count, last_t);

@@ -15,7 +15,8 @@
 #define MEAN_LIMIT_F16 0x1p22f
 
 /* Sets of this many members are worth a look at the first few. The limit is lower for that look,
- * since a needless centre costs far less than a second pass. */
+ * since a needless centre costs far less than a second pass. A residual stream gets no look: its
+ * mean is small. */
 #define LONG_SET 512
 #define SAMPLES 16
 #define SAMPLE_LIMIT 1.0f
@@ -115,7 +116,7 @@ static bool measure_statistics(const ulna_norm_sets *sets, statistics *s)
     s->shifted = false;
     if (measure == NORM_DEVIATIONS)
         memset(s->centres, 0, sizeof s->centres);
-    if (measure == NORM_DEVIATIONS && members >= LONG_SET)
+    if (measure == NORM_DEVIATIONS && members >= LONG_SET && !job->has_skips)
         guess_centres(sets, s);
     int moves = 0;
     do {

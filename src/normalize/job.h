@@ -18,6 +18,7 @@ typedef struct {
     size_t extent;        /* of the line of members that tiles are cut from */
     size_t step;          /* the most of that line in a tile */
     size_t outer_axis;    /* of the members' loop: the one that leads from line to line */
+    bool is_one_tile;     /* of whole rows, used where they are */
     uint32_t staged;      /* a bit for each operand that goes through the stage */
     size_t staged_floats; /* the room for each of those */
 } ulna_norm_pass;

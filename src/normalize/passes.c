@@ -2,81 +2,7 @@
 
 #include <string.h>
 
-/* Goes through a pass's tiles. It steps rather than divides, since a line may be short. */
-typedef struct {
-    const ulna_norm_sets *sets;
-    const ulna_norm_pass *pass;
-    size_t operand_count;
-    size_t member; /* the next one */
-    size_t end;
-    size_t along;      /* that member's place in its line */
-    size_t lines_left; /* after this one, along the outer axis */
-    void *line[NORM_ELEMENT_OPERANDS];
-} walk;
-
-static ULNA_NOINLINE void find_line(walk *w)
-{
-    const ulna_norm_job *job = w->sets->job;
-    const size_t line = w->member / job->set_width / w->pass->extent;
-    ptrdiff_t offsets[NORM_ELEMENT_OPERANDS];
-    ulna_loop_offsets(&job->members, line * w->pass->extent * job->set_width, offsets);
-    memcpy(w->line, w->sets->place->at, sizeof w->line);
-    ulna_norm_move(job, w->line, w->operand_count, 1, offsets);
-    w->along = w->member / job->set_width - line * w->pass->extent;
-    if (w->pass->outer_axis < job->members.rank) {
-        const size_t lines = job->members.axes[w->pass->outer_axis].extent;
-        w->lines_left = lines - 1 - line % lines;
-    }
-}
-
-ULNA_INLINE void start_walk(walk *w, const ulna_norm_sets *sets, const ulna_norm_pass *pass,
-                            size_t operand_count, size_t first, size_t end)
-{
-    w->sets = sets;
-    w->pass = pass;
-    w->operand_count = operand_count;
-    w->member = first;
-    w->end = end;
-    w->along = w->lines_left = 0;
-    memcpy(w->line, sets->place->at, sizeof w->line);
-    if (first > 0)
-        find_line(w);
-}
-
-ULNA_INLINE void next_tile(walk *w, ulna_norm_tile *tile)
-{
-    const ulna_norm_sets *sets = w->sets;
-    const ulna_norm_job *job = sets->job;
-    if (w->along == w->pass->extent && w->lines_left == 0) {
-        find_line(w);
-    } else if (w->along == w->pass->extent) {
-        ulna_norm_move(job, w->line, w->operand_count, 1,
-                       job->members.axes[w->pass->outer_axis].strides);
-        w->lines_left--;
-        w->along = 0;
-    }
-    memcpy(tile->data, w->line, sizeof tile->data);
-    memcpy(tile->strides, job->across ? job->member_strides : job->set_strides,
-           sizeof tile->strides);
-    if (w->along > 0)
-        ulna_norm_move(job, tile->data, w->operand_count, w->along, job->member_strides);
-
-    size_t length = ulna_min(w->pass->extent - w->along, w->pass->step);
-    if (length * job->set_width > w->end - w->member)
-        length = (w->end - w->member) / job->set_width;
-    tile->rows = job->across ? length : sets->count;
-    tile->columns = job->across ? sets->count * job->set_width : length;
-    if (sets->repeat > 1) {
-        const size_t repeat = ulna_min(sets->repeat, length);
-        tile->rows = length / repeat;
-        tile->columns *= repeat;
-        tile->strides[NORM_X] *= (ptrdiff_t)repeat;
-        tile->strides[NORM_Y] *= (ptrdiff_t)repeat;
-        length = tile->rows * repeat;
-    }
-    w->along += length;
-    w->member += length * job->set_width;
-}
+#include "src/normalize/walk.h"
 
 typedef struct {
     void *data;
@@ -172,14 +98,13 @@ static void merge_columns(const ulna_norm_sets *sets, float *sums)
     }
 }
 
-void ulna_norm_sum_pass(const ulna_norm_sets *sets, ulna_norm_measure measure, size_t end,
-                        const float *centres, float *measures, float *residuals)
+static ULNA_NOINLINE void sum_tiles(const ulna_norm_sets *sets, ulna_norm_sum_kernel kernel,
+                                    size_t end, const float *centres, float *measures,
+                                    float *residuals)
 {
     const ulna_norm_job *job = sets->job;
-    const ulna_norm_sum_kernel kernel =
-        (job->has_skips ? job->kernels->sum_with_skips : job->kernels->sum)[measure];
     const bool merges = job->set_width * sets->repeat > 1;
-    const size_t total_count = measure == NORM_DEVIATIONS ? 2 : 1;
+    const size_t total_count = residuals ? 2 : 1;
     float *const totals[] = {measures, residuals};
     float stage[NORM_MEASURING_FLOATS], columns[NORM_BLOCK], terms[2][NORM_BLOCK],
         carries[2][NORM_BLOCK];
@@ -208,6 +133,30 @@ void ulna_norm_sum_pass(const ulna_norm_sets *sets, ulna_norm_measure measure, s
     }
     for (size_t i = 0; i < total_count && merges; i++)
         merge_columns(sets, totals[i]);
+}
+
+static void make_only_tile(const ulna_norm_sets *sets, size_t columns, ulna_norm_tile *tile)
+{
+    tile->rows = sets->count;
+    tile->columns = columns;
+    memcpy(tile->data, sets->place->at, sizeof tile->data);
+    memcpy(tile->strides, sets->job->set_strides, sizeof tile->strides);
+}
+
+void ulna_norm_sum_pass(const ulna_norm_sets *sets, ulna_norm_measure measure, size_t end,
+                        const float *centres, float *measures, float *residuals)
+{
+    const ulna_norm_job *job = sets->job;
+    const ulna_norm_sum_kernel kernel =
+        (job->has_skips ? job->kernels->sum_with_skips : job->kernels->sum)[measure];
+    if (!job->measuring.is_one_tile) {
+        sum_tiles(sets, kernel, end, centres, measures,
+                  measure == NORM_DEVIATIONS ? residuals : NULL);
+        return;
+    }
+    ulna_norm_tile tile;
+    make_only_tile(sets, end, &tile);
+    kernel(&tile, centres, measures, residuals);
 }
 
 /* The coefficients for each row or column of a tile, with its scale and bias if they fold. */
@@ -249,8 +198,9 @@ static ULNA_NOINLINE void apply_staged(const ulna_norm_job *job, const ulna_norm
                         tile, job->element_size);
 }
 
-void ulna_norm_write_pass(const ulna_norm_sets *sets, const ulna_norm_coefficients *coefficients,
-                          size_t first, size_t end)
+static ULNA_NOINLINE void write_tiles(const ulna_norm_sets *sets,
+                                      const ulna_norm_coefficients *coefficients, size_t first,
+                                      size_t end)
 {
     const ulna_norm_job *job = sets->job;
     float room[3][NORM_BLOCK];
@@ -274,4 +224,17 @@ void ulna_norm_write_pass(const ulna_norm_sets *sets, const ulna_norm_coefficien
         else
             job->kernels->apply[job->form](&tile, &current);
     }
+}
+
+void ulna_norm_write_pass(const ulna_norm_sets *sets, const ulna_norm_coefficients *coefficients,
+                          size_t first, size_t end)
+{
+    const ulna_norm_job *job = sets->job;
+    if (!job->writing.is_one_tile || job->folds || first > 0) {
+        write_tiles(sets, coefficients, first, end);
+        return;
+    }
+    ulna_norm_tile tile;
+    make_only_tile(sets, end, &tile);
+    job->kernels->apply[job->form](&tile, coefficients);
 }

@@ -144,6 +144,8 @@ static bool suits_half_lanes(const ulna_norm_job *job, uint32_t staged)
 static void fit_stage(ulna_norm_job *job, ulna_norm_pass *pass, size_t floats, uint32_t staged)
 {
     pass->staged = staged;
+    pass->is_one_tile =
+        !staged && !job->across && ulna_min(pass->extent, pass->step) == job->members.count;
     if (!staged)
         return;
     size_t count = 0;
