@@ -220,6 +220,7 @@ static void wrong_tensors_are_refused(void **state)
     t = mode_trial(0, 2, 3, 4);
     t.operands[LINEAR_BIAS].shape = SHAPE(ULNA_F32, 3);
     check_refused(&t, ULNA_INVALID_ARGUMENT, "bias: wrong extent");
+    t = mode_trial(0, 2, 3, 4);
     t.operands[LINEAR_Y].shape = SHAPE(ULNA_F32, 2, 3);
     check_refused(&t, ULNA_INVALID_ARGUMENT, "y: wrong extent");
     const ulna_linear_options unknown = {sizeof unknown, .activation = {.kind = 1000}};

@@ -62,18 +62,13 @@ static void run_job(const ulna_call *call, linear_job *job)
 static ulna_status check_tensors(ulna_call *call, const ulna_tensor *x, const ulna_panels *panels,
                                  const ulna_tensor **y, const ulna_tensor *bias)
 {
-    ULNA_TRY(ulna_check_input(call, "x", x, ULNA_FLOAT_TYPES));
-    ULNA_REQUIRE(call, x->rank >= 1, "x", "rank must be at least 1");
+    ULNA_TRY(ulna_check_factors(call, x, panels, bias));
     const int32_t last = x->rank - 1;
-    ULNA_REQUIRE(call, x->shape[last] == (int64_t)panels->inputs, "x",
-                 "the last extent must be the weights' inputs", x->shape[last],
-                 (int64_t)panels->inputs);
     int64_t shape[ULNA_MAX_RANK];
     for (int32_t axis = 0; axis < last; axis++)
         shape[axis] = x->shape[axis];
     shape[last] = (int64_t)panels->outputs;
     ULNA_TRY(ulna_check_output(call, "y", y, x->type, x->rank, shape));
-    ULNA_TRY(ulna_check_bias(call, bias, panels->outputs));
     ULNA_TRY(ulna_check_apart(call, "x", x, *y));
     return ulna_check_apart(call, "bias", bias, *y);
 }

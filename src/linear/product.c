@@ -16,12 +16,18 @@
 #define STREAMED_DEPTH 1024
 #define HALF_DEPTH 384
 
-ulna_status ulna_check_bias(const ulna_call *call, const ulna_tensor *bias, size_t outputs)
+ulna_status ulna_check_factors(const ulna_call *call, const ulna_tensor *x,
+                               const ulna_panels *panels, const ulna_tensor *bias)
 {
+    ULNA_TRY(ulna_check_input(call, "x", x, ULNA_FLOAT_TYPES));
+    ULNA_REQUIRE(call, x->rank >= 1, "x", "rank must be at least 1");
+    ULNA_REQUIRE(call, x->shape[x->rank - 1] == (int64_t)panels->inputs, "x",
+                 "the last extent must be the weights' inputs", x->shape[x->rank - 1],
+                 (int64_t)panels->inputs);
     if (!bias)
         return ULNA_OK;
     ULNA_TRY(ulna_check_input(call, "bias", bias, ULNA_FLOAT_TYPES));
-    return ulna_check_shape(call, "bias", bias, 1, (const int64_t[]){(int64_t)outputs});
+    return ulna_check_shape(call, "bias", bias, 1, (const int64_t[]){(int64_t)panels->outputs});
 }
 
 /* The size of the fewest, and most nearly equal, blocks of up to `most`, a multiple of `unit`. */
@@ -66,9 +72,7 @@ static bool widens_weights(const ulna_product *product)
 
 static size_t buffer_size(size_t rows, size_t columns)
 {
-    const size_t size = ulna_saturating_mul(ulna_saturating_mul(rows, columns), sizeof(float));
-    return ulna_saturating_add(size, ULNA_WORKSPACE_ALIGNMENT - 1) &
-           ~(size_t)(ULNA_WORKSPACE_ALIGNMENT - 1);
+    return ulna_saturating_mul(ulna_saturating_mul(rows, columns), sizeof(float));
 }
 
 /* fp16 sums fall back on fp32 ones, so then each buffer suits both. */
@@ -88,18 +92,17 @@ static void lay_out_scratch(ulna_product *product)
         x = ulna_max(x, buffer_size(rows, ulna_divide_up(usual->depth, 2)));
         strip = ulna_max(strip, buffer_size(rows, usual->width / 2));
     }
-    product->sums_offset = x;
-    product->strip_offset = ulna_saturating_add(x, sums);
-    product->scratch_size = ulna_saturating_add(product->strip_offset, strip);
+    product->sums_offset = ulna_after_buffer(0, x);
+    product->strip_offset = ulna_after_buffer(product->sums_offset, sums);
+    product->scratch_size = ulna_after_buffer(product->strip_offset, strip);
 }
 
 void ulna_product_init(ulna_product *product, const ulna_call *call)
 {
     const ulna_variant variant = product->panels.variant;
-    const bool in_half =
-        product->sum_in_f16 && product->x.type == ULNA_F16 && product->panels.type == ULNA_F16;
     product->kernels = ULNA_KERNELS(linear, variant);
-    product->half_kernels = in_half ? ULNA_HALF_KERNELS(linear, variant, NULL) : NULL;
+    product->half_kernels =
+        product->sum_in_f16 ? ulna_half_kernels_for(&product->panels, product->x.type) : NULL;
     product->widen = ulna_convert_kernel(variant, ULNA_F16, ULNA_F32);
     product->block_rows = even_block(product->rows, BLOCK_ROWS, 1);
     product->single = choose_blocks(product, call, ULNA_F32);

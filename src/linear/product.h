@@ -38,8 +38,26 @@ typedef struct {
     size_t sums_offset, strip_offset, scratch_size; /* staged x comes first in the scratch */
 } ulna_product;
 
-/* [outputs] and of a floating type, or null. */
-ulna_status ulna_check_bias(const ulna_call *call, const ulna_tensor *bias, size_t outputs);
+/* x is [..., inputs], and the bias is null or [outputs]. */
+ulna_status ulna_check_factors(const ulna_call *call, const ulna_tensor *x,
+                               const ulna_panels *panels, const ulna_tensor *bias);
+
+/* Null if x of this type and these weights cannot be summed in fp16. */
+static inline const ulna_linear_half_kernels *ulna_half_kernels_for(const ulna_panels *panels,
+                                                                    ulna_type x_type)
+{
+    if (x_type != ULNA_F16 || panels->type != ULNA_F16)
+        return NULL;
+    return ULNA_HALF_KERNELS(linear, panels->variant, NULL);
+}
+
+/* The aligned offset after a buffer in the scratch. One that overflows stays too large to reserve.
+ */
+static inline size_t ulna_after_buffer(size_t offset, size_t size)
+{
+    const size_t slack = ULNA_WORKSPACE_ALIGNMENT - 1;
+    return ulna_saturating_add(ulna_saturating_add(offset, size), slack) & ~slack;
+}
 
 void ulna_product_init(ulna_product *product, const ulna_call *call);
 
