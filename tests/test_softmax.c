@@ -101,8 +101,8 @@ static void minus_infinity_gives_exactly_zero(void **state)
 {
     (void)state;
     FOR_EACH_FLOAT_TYPE (type)
-        for (double top = -40; top < 40; top += 3.3) {
-            const double x[] = {-INFINITY, top, -INFINITY};
+        for (int step = -12; step <= 12; step++) {
+            const double x[] = {-INFINITY, 3.3 * step, -INFINITY};
             trial t = softmax_trial(&channels, SHAPE(type, 1, 3));
             t.operands[0] = trial_listed_input(t.operands[0].shape, x, COUNT(x));
             t.operands[1].bound = (tolerance){.ulps = 0.5};
@@ -140,8 +140,8 @@ static void any_beta_works(void **state)
 static double spread_offset(const trial *t, size_t index, double unit)
 {
     (void)t;
-    const size_t line = index / 9;
-    return (line % 2 ? -1 : 1) * pow(1.9, (double)(line / 2)) + 6 * unit;
+    const size_t line = index / 9, pair = line / 2;
+    return (line % 2 ? -1 : 1) * pow(1.9, (double)pair) + 6 * unit;
 }
 
 static void any_offset_works(void **state)
