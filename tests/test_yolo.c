@@ -189,6 +189,22 @@ static void quantized_boxes_are_the_known_ones(void **state)
     }
 }
 
+static void a_score_must_be_above_the_threshold(void **state)
+{
+    (void)state;
+    static const double x[] = {0, 0, 0, 0, 0.5, 0.5, 0.75, NAN};
+    trial t = yolo_decode_trial(NULL, SHAPE(ULNA_F32, 1, 8, 1, 1), 1, 1);
+    t.operands[DECODE_X] = trial_listed_input(t.operands[DECODE_X].shape, x, COUNT(x));
+    t.operands[DECODE_ANCHORS].low = t.operands[DECODE_ANCHORS].high = 1;
+    check_known_values(&t, DECODE_BOXES, (const double[]){0, 0, 1, 1, 0.5, 0, 0.375, NAN}, 8);
+
+    /* A vector's spare lanes hold 0, which is above this one. */
+    const ulna_yolo_decode_options negative = {sizeof negative, -1, 1, 1, 0};
+    t = yolo_decode_trial(&negative, SHAPE(ULNA_F32, 1, 6, 1, 5), 1, 1);
+    t.operands[DECODE_X].low = t.operands[DECODE_X].high = -2;
+    check_known_values(&t, DECODE_COUNTS, (const double[]){0}, 1);
+}
+
 static double ramp(const trial *t, size_t index, double unit)
 {
     (void)t, (void)unit;
@@ -282,6 +298,7 @@ int main(void)
         cmocka_unit_test(bad_layers_are_refused),
         cmocka_unit_test(boxes_are_the_known_ones_whatever_the_room),
         cmocka_unit_test(quantized_boxes_are_the_known_ones),
+        cmocka_unit_test(a_score_must_be_above_the_threshold),
         cmocka_unit_test(wide_grids_and_many_classes_keep_their_order),
         cmocka_unit_test(decode_equals_the_oracle),
         cmocka_unit_test(bad_decodes_are_refused),
