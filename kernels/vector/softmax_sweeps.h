@@ -6,6 +6,7 @@
 #include "kernels/vector/exp.h"
 #include "kernels/vector/map.h"
 
+#include "whole_vectors.h"
 #include "wide_sum.h"
 
 /* A pass maps each x with up to three terms of its line, and one factor that all lines share. */
@@ -29,8 +30,8 @@ typedef struct {
 
 ULNA_INLINE row_cuts cut_row(size_t columns)
 {
-    const size_t count = ulna_min(columns, vec_lanes());
-    const row_cuts cuts = {columns / vec_lanes(), columns % vec_lanes(), count, columns - count};
+    const size_t whole = vec_whole_vectors(columns), count = ulna_min(columns, vec_lanes());
+    const row_cuts cuts = {whole, columns - whole * vec_lanes(), count, columns - count};
     return cuts;
 }
 
@@ -238,7 +239,8 @@ ULNA_INLINE bool place_maxima(exponent_terms *terms, const ulna_softmax_lines *l
 ULNA_INLINE void invert_sums(float *to, const ulna_softmax_lines *lines, size_t count,
                              float numerator)
 {
-    for (size_t i = 0; i < ulna_round_up(count, vec_lanes()); i += vwide_lanes())
+    const size_t end = vec_whole_vectors(count + vec_lanes() - 1) * vec_lanes();
+    for (size_t i = 0; i < end; i += vwide_lanes())
         vwide_store(to + i, vwide_div(vwide_splat(numerator), vwide_load(lines->sums + i)));
 }
 
