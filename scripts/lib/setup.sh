@@ -161,8 +161,9 @@ build_alone() {
 need_test_packages() {
     need "${native_c[@]}" g++ libcmocka-dev libhwy-dev python3 qemu-user \
         "${aarch64_c[@]}" "${aarch64_cxx[@]}"
-    need_arm64 libcmocka.so libcmocka-dev libcmocka0
+    need_arm64 libcmocka.so libcmocka-dev
+    need_arm64 libsleef.so libsleef-dev
 }
 
-# Arm Compute Library 20.08, the last with a YOLO layer. Only some releases have it.
+# Arm Compute Library 20.08, which still has the YOLO layer. Only some releases have it.
 need_peers() { need_arm64 libarm_compute_core.so.20 libarm-compute-dev libarm-compute20; }
