@@ -5,6 +5,7 @@
 
 #include "src/attention/arguments.h"
 #include "src/attention/reach.h"
+#include "src/attention/schedule.h"
 #include "src/core/tasks.h"
 
 typedef struct {
@@ -209,11 +210,14 @@ ulna_status ulna_attention(const ulna_context *context, const ulna_tensor *query
     const ulna_attention_problem p = describe(&a);
     const size_t rows = p.batches * p.key_heads * p.group * p.queries;
     const bool has_work = rows > 0 && (p.value_size > 0 || (p.scores.type && p.keys > 0));
-    ulna_call_choose(&call, 128);
-    ULNA_TRY(ulna_call_reserve(&call, 0, has_work ? 64 : 0));
+    ulna_schedule schedule;
+    ULNA_TRY(ulna_schedule_attention(&schedule, &call, &p, a.options.sum_in_f16 != 0));
     if (ulna_call_answer(&call) || !has_work)
         return ULNA_OK;
     ULNA_TRY(check_indices(&call, &p, key));
-    ulna_run_tasks(&call, rows, ulna_grain_for(p.keys * p.head_size), run_oracle, &p);
+    if (call.variant != ULNA_VARIANT_SCALAR)
+        ulna_run_attention(&schedule, &call);
+    else
+        ulna_run_tasks(&call, rows, ulna_grain_for(p.keys * p.head_size), run_oracle, &p);
     return ULNA_OK;
 }

@@ -12,7 +12,7 @@ void ulna_copy_rows(ulna_variant variant, strided_rows to, strided_rows from, si
     const ptrdiff_t from_size = float_size(from.type), to_size = float_size(to.type);
     if (columns == 0)
         return;
-    if (from.element_stride == from_size && to.element_stride == to_size) {
+    if (is_contiguous(from, columns) && is_contiguous(to, columns)) {
         ulna_map_rows(convert, NULL, rows, columns, from.data, from.row_stride, to.data,
                       to.row_stride);
         return;

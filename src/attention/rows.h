@@ -2,6 +2,7 @@
 #ifndef ULNA_ATTENTION_ROWS_H
 #define ULNA_ATTENTION_ROWS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "ulna/cpu.h"
@@ -19,6 +20,11 @@ static inline ptrdiff_t float_size(ulna_type type) { return type == ULNA_F32 ? 4
 static inline strided_rows dense_rows(void *data, ulna_type type, size_t pitch)
 {
     return (strided_rows){data, type, (ptrdiff_t)pitch * float_size(type), float_size(type)};
+}
+
+static inline bool is_contiguous(strided_rows rows, size_t columns)
+{
+    return columns <= 1 || rows.element_stride == float_size(rows.type);
 }
 
 void ulna_copy_rows(ulna_variant variant, strided_rows to, strided_rows from, size_t rows,

@@ -1,0 +1,46 @@
+#include "support/trials/attention.h"
+#include "bench/workload.h"
+
+static trial describe(const workload *row)
+{
+    return attention_trial(row->settings, row->type, row->type);
+}
+
+#define CASE(heads, key_heads, queries, keys, head_size, is_causal, half_sums) \
+    &(const attention_case){1,                                                 \
+                            heads,                                             \
+                            key_heads,                                         \
+                            queries,                                           \
+                            keys,                                              \
+                            head_size,                                         \
+                            head_size,                                         \
+                            {.size = sizeof(ulna_attention_options),           \
+                             .causal = (is_causal),                            \
+                             .left_window = -1,                                \
+                             .right_window = -1,                               \
+                             .sum_in_f16 = (half_sums)}}
+
+#define ROW(row_name, dtype, type, half_sums, heads, key_heads, queries, keys, head_size, causal) \
+    {.name = (row_name),                                                                          \
+     dtype,                                                                                       \
+     type,                                                                                        \
+     2.0 * (heads) * (queries) * (keys) * (head_size),                                            \
+     PER_MULTIPLY_ADD,                                                                            \
+     describe,                                                                                    \
+     CASE(heads, key_heads, queries, keys, head_size, causal, half_sums)}
+
+#define ROWS(name, ...)                                                                     \
+    ROW(name, "f32", ULNA_F32, 0, __VA_ARGS__), ROW(name, "f16", ULNA_F16, 0, __VA_ARGS__), \
+        ROW(name, "f16sum", ULNA_F16, 1, __VA_ARGS__)
+
+/* Query heads, key heads, queries, keys, head size, causal. */
+static const workload rows[] = {
+    ROWS("attention_bert", 12, 12, 128, 128, 64, 0),
+    ROWS("attention_prefill", 8, 2, 256, 256, 64, 1),
+    ROWS("attention_decode", 32, 8, 1, 1024, 64, 0),
+    ROWS("attention_77_tokens", 4, 4, 77, 77, 64, 0),
+    ROWS("attention_197_tokens", 2, 2, 197, 197, 64, 0),
+    ROWS("attention_head_40", 4, 4, 128, 128, 40, 0),
+    ROWS("attention_head_80", 4, 4, 128, 128, 80, 0),
+};
+REGISTER_WORKLOADS(rows)

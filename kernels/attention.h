@@ -1,0 +1,72 @@
+/* The steps of attention on one tile: a few query rows against one block of keys.
+ *
+ * A tile's scores and weights are [key][width], with one column for each query row. A wide tile is
+ * two or four vectors across, and has its queries in the lanes. A narrow one, for decoding, has a
+ * width of 1, 2 or 4 and its head axis in the lanes. Both buffers need ULNA_TILE_SLACK more keys,
+ * and one more vector. */
+#ifndef ULNA_KERNELS_ATTENTION_H
+#define ULNA_KERNELS_ATTENTION_H
+
+#include "kernels/sizes.h"
+#include "kernels/tables.h"
+#include "ulna/tensor.h"
+
+#define ULNA_NARROW_TILE 4
+#define ULNA_TILE_SLACK 4
+
+/* `count` rows of `size` contiguous elements, `stride` bytes apart. */
+typedef struct {
+    void *data;
+    ptrdiff_t stride;
+    size_t count, size;
+    ulna_type type;
+} ulna_token_rows;
+
+/* The two matrix products. Queries and weights have the lanes' type. So do keys and values, except
+ * that narrow tiles also take f16 into fp32 lanes. */
+typedef struct {
+    ulna_type type;
+    size_t (*lanes)(void);
+
+    /* Wide queries are [size][width]. Narrow ones are [width][size], each padded with zeros to
+     * whole vectors. Returns false if fp16 lanes met a score that is not finite. */
+    bool (*score)(const void *queries, size_t width, const ulna_token_rows *keys, float *scores);
+
+    /* sums[row] = sums[row] * factors[row] + weights[.][row] x values, where null factors start
+     * afresh. Rows are written up to a multiple of 4 or to the width, and in whole vectors. */
+    void (*accumulate)(const void *weights, size_t width, const ulna_token_rows *values,
+                       const float *factors, const ulna_token_rows *sums);
+} ulna_attention_products;
+
+/* One block of a running softmax. Each array of floats has `width` entries. */
+typedef struct {
+    float *scores;
+    void *weights; /* 2^((score - maximum) * unit); may be the scores, if f32 */
+    ulna_type weight_type;
+    size_t width, count;
+    float unit;
+    float *maxima, *totals; /* updated; a maximum is never -inf */
+    float *factors;         /* what earlier weights must be multiplied by */
+} ulna_softmax_block;
+
+/* The rest, in fp32. Flat arrays are read and written in whole vectors. */
+typedef struct {
+    /* f32 rows, as many as a wide tile has and in fours of elements, to [size][count] of `type`. */
+    void (*transpose)(const ulna_token_rows *rows, float factor, ulna_type type, void *columns);
+    void (*cap)(float *scores, size_t count, float softcap);
+    /* Adds terms to scores. A term of -inf gives -inf, whatever the score. */
+    void (*add_terms)(float *scores, const float *terms, size_t count);
+    void (*find_extremes)(const float *terms, size_t count, float *least, float *greatest);
+    void (*weigh)(const ulna_softmax_block *block);
+    bool (*all_finite)(const ulna_token_rows *rows);
+    /* to[row] = from[row] * factors[row], from f32 rows that are padded to whole vectors. */
+    void (*scale_rows)(const ulna_token_rows *from, const float *factors,
+                       const ulna_token_rows *to);
+} ulna_attention_kernels;
+
+/* The scalar variant is the oracle, which has no tiles. */
+ULNA_EXTERN const ulna_attention_kernels ulna_attention_neon, ulna_attention_sve;
+ULNA_EXTERN const ulna_attention_products ulna_attention_products_neon, ulna_attention_products_sve;
+ULNA_DECLARE_HALF_KERNELS(ulna_attention_products, attention_products);
+
+#endif

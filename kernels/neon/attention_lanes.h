@@ -1,0 +1,35 @@
+/* The moves across lanes that attention needs, in NEON. */
+#ifndef ULNA_KERNELS_NEON_ATTENTION_LANES_H
+#define ULNA_KERNELS_NEON_ATTENTION_LANES_H
+
+#include "kernels/vector/vec.h"
+
+#if VEC_LANE_BITS == 32
+/* One segment from each of vec_lanes() / 4 rows. */
+ULNA_INLINE vec vec_load_segments(const float *first, ptrdiff_t stride)
+{
+    (void)stride;
+    return vec_load(first);
+}
+
+/* The sum of each vector's lanes, as four floats. */
+ULNA_INLINE void vec_store_four_sums(float *p, vec a, vec b, vec c, vec d)
+{
+    vst1q_f32(p, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));
+}
+#else
+ULNA_INLINE void vec_store_four_sums(float *p, vec a, vec b, vec c, vec d)
+{
+    const vec halves = vpaddq_f16(vpaddq_f16(a, b), vpaddq_f16(c, d));
+    vst1q_f32(p, neon_low_f32(vpaddq_f16(halves, halves)));
+}
+
+/* p = p * factor + v, in fp32. */
+ULNA_INLINE void vec_scale_and_add_f32(float *p, float factor, vec v)
+{
+    vst1q_f32(p, vfmaq_n_f32(neon_low_f32(v), vld1q_f32(p), factor));
+    vst1q_f32(p + 4, vfmaq_n_f32(vcvt_high_f32_f16(v), vld1q_f32(p + 4), factor));
+}
+#endif
+
+#endif

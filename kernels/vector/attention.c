@@ -1,0 +1,228 @@
+/* The steps of attention between and around its two products. */
+#include "kernels/attention.h"
+
+#include "kernels/vector/activation.h"
+#include "kernels/vector/exp2.h"
+
+#include "attention_lanes.h"
+
+ULNA_INLINE void transpose_to(ulna_type type, ulna_token_rows rows, vec factor, void *columns)
+{
+    const ptrdiff_t quarter = (ptrdiff_t)(vec_lanes() / 4) * rows.stride;
+    for (size_t row = 0; row < rows.count; row += vec_lanes()) {
+        const float *from = (const float *)ulna_step(rows.data, row, rows.stride);
+        for (size_t i = 0, to = row; i < rows.size; i += 4, to += 4 * rows.count) {
+            const vec a = vec_load_segments(from + i, rows.stride);
+            const vec b = vec_load_segments((float *)ulna_step(from + i, 1, quarter), rows.stride);
+            const vec c = vec_load_segments((float *)ulna_step(from + i, 2, quarter), rows.stride);
+            const vec d = vec_load_segments((float *)ulna_step(from + i, 3, quarter), rows.stride);
+            const vec even0 = vec_unzip_even(a, b), even1 = vec_unzip_even(c, d);
+            const vec odd0 = vec_unzip_odd(a, b), odd1 = vec_unzip_odd(c, d);
+            vec_store_as(type, columns, to, vec_mul(vec_unzip_even(even0, even1), factor));
+            vec_store_as(type, columns, to + rows.count,
+                         vec_mul(vec_unzip_even(odd0, odd1), factor));
+            vec_store_as(type, columns, to + 2 * rows.count,
+                         vec_mul(vec_unzip_odd(even0, even1), factor));
+            vec_store_as(type, columns, to + 3 * rows.count,
+                         vec_mul(vec_unzip_odd(odd0, odd1), factor));
+        }
+    }
+}
+
+static void transpose(const ulna_token_rows *rows, float factor, ulna_type type, void *columns)
+{
+    if (type == ULNA_F32)
+        transpose_to(ULNA_F32, *rows, vec_splat(factor), columns);
+    else
+        transpose_to(ULNA_F16, *rows, vec_splat(factor), columns);
+}
+
+static void cap(float *scores, size_t count, float softcap)
+{
+    const vec limit = vec_splat(softcap), inverse = vec_splat(1 / softcap);
+    for (size_t i = 0; i < count; i += vec_lanes()) {
+        const vec ratio = vec_mul(vec_load(scores + i), inverse);
+        vec_store(scores + i, vec_mul(activate_tanh(ratio, NULL), limit));
+    }
+}
+
+static void add_terms(float *scores, const float *terms, size_t count)
+{
+    ULNA_UNROLL(4)
+    for (size_t i = 0; i < count; i += vec_lanes()) {
+        const vec term = vec_load(terms + i);
+        const vmask excluded = vec_eq(term, vec_splat(-INFINITY));
+        vec_store(scores + i, vec_select(excluded, term, vec_add(vec_load(scores + i), term)));
+    }
+}
+
+static void find_extremes(const float *terms, size_t count, float *least, float *greatest)
+{
+    vec low = vec_load(terms), high = low;
+    for (size_t i = vec_lanes(); i < count; i += vec_lanes()) {
+        low = vec_min(low, vec_load(terms + i));
+        high = vec_max(high, vec_load(terms + i));
+    }
+    *least = -vec_reduce_max(vec_neg(low));
+    *greatest = vec_reduce_max(high);
+}
+
+/* A column is `count` vectors, `step` elements apart. */
+ULNA_INLINE vec column_maximum(const float *scores, size_t count, size_t step, vec so_far)
+{
+    vec a = so_far, b = so_far;
+    ULNA_UNROLL(2)
+    for (; count >= 4; count -= 4, scores += 4 * step) {
+        a = vec_max(a, vec_max(vec_load(scores), vec_load(scores + step)));
+        b = vec_max(b, vec_max(vec_load(scores + 2 * step), vec_load(scores + 3 * step)));
+    }
+    for (; count > 0; count--, scores += step)
+        a = vec_max(a, vec_load(scores));
+    return vec_max(a, b);
+}
+
+ULNA_INLINE vec weight_of(vec score, vec maximum, bool has_unit, float unit)
+{
+    const vec distance = vec_sub(score, maximum);
+    return vec_exp2_nonpositive(has_unit ? vec_mul(distance, vec_splat(unit)) : distance);
+}
+
+ULNA_INLINE vec weigh_column_as(ulna_type type, bool has_unit, ulna_softmax_block block, size_t at,
+                                size_t count, size_t step, vec maximum)
+{
+    const float *scores = block.scores + at;
+    char *weights = (char *)block.weights + at * (type == ULNA_F32 ? 4 : 2);
+    const size_t weight_step = step * (type == ULNA_F32 ? 4 : 2);
+    vec total = vec_zero();
+    for (; count >= 4; count -= 4, scores += 4 * step, weights += 4 * weight_step) {
+        const vec a = weight_of(vec_load(scores), maximum, has_unit, block.unit);
+        const vec b = weight_of(vec_load(scores + step), maximum, has_unit, block.unit);
+        const vec c = weight_of(vec_load(scores + 2 * step), maximum, has_unit, block.unit);
+        const vec d = weight_of(vec_load(scores + 3 * step), maximum, has_unit, block.unit);
+        vec_store_as(type, weights, 0, a);
+        vec_store_as(type, weights, step, b);
+        vec_store_as(type, weights, 2 * step, c);
+        vec_store_as(type, weights, 3 * step, d);
+        total = vec_add(total, vec_add(vec_add(a, b), vec_add(c, d)));
+    }
+    for (; count > 0; count--, scores += step, weights += weight_step) {
+        const vec a = weight_of(vec_load(scores), maximum, has_unit, block.unit);
+        vec_store_as(type, weights, 0, a);
+        total = vec_add(total, a);
+    }
+    return total;
+}
+
+/* Stores a column's weights, and returns their sum. */
+static vec weigh_column(const ulna_softmax_block *block, size_t at, size_t count, size_t step,
+                        vec maximum)
+{
+    const bool has_unit = block->unit != 1;
+    if (block->weight_type == ULNA_F32)
+        return has_unit ? weigh_column_as(ULNA_F32, true, *block, at, count, step, maximum)
+                        : weigh_column_as(ULNA_F32, false, *block, at, count, step, maximum);
+    return has_unit ? weigh_column_as(ULNA_F16, true, *block, at, count, step, maximum)
+                    : weigh_column_as(ULNA_F16, false, *block, at, count, step, maximum);
+}
+
+/* A vector holds several keys here, and lane i belongs to row i % width. */
+static void weigh_narrow(const ulna_softmax_block *block)
+{
+    const size_t width = block->width, lanes = vec_lanes(), used = block->count * width;
+    const size_t count = ulna_divide_up(used, lanes);
+    float spread[VEC_MAX_LANES];
+    vec_store(block->scores + used, vec_splat(-INFINITY));
+    vec_store(spread, column_maximum(block->scores, count, lanes, vec_splat(-INFINITY)));
+    for (size_t row = 0; row < width; row++) {
+        float maximum = block->maxima[row];
+        for (size_t i = row; i < lanes; i += width)
+            maximum = spread[i] > maximum || isnan(spread[i]) ? spread[i] : maximum;
+        for (size_t i = row; i < lanes; i += width)
+            spread[i] = maximum;
+    }
+    const vec maximum = vec_load(spread), before = vec_load_part_f32(block->maxima, width);
+    vec_store_part_f32(block->factors, width, weight_of(before, maximum, true, block->unit));
+    vec_store_part_f32(block->maxima, width, maximum);
+    vec_store(spread, weigh_column(block, 0, count, lanes, maximum));
+    for (size_t row = 0; row < width; row++) {
+        float total = 0;
+        for (size_t i = row; i < lanes; i += width)
+            total += spread[i];
+        block->totals[row] = block->totals[row] * block->factors[row] + total;
+    }
+}
+
+static void weigh(const ulna_softmax_block *block)
+{
+    const size_t width = block->width, count = block->count;
+    if (width < vec_lanes()) {
+        weigh_narrow(block);
+        return;
+    }
+    for (size_t row = 0; row < width; row += vec_lanes()) {
+        const vec before = vec_load(block->maxima + row);
+        const vec maximum = column_maximum(block->scores + row, count, width, before);
+        vec_store(block->maxima + row, maximum);
+        vec_store(block->factors + row, weight_of(before, maximum, true, block->unit));
+        const vec total = weigh_column(block, row, count, width, maximum);
+        vec_store(block->totals + row,
+                  vec_fma(vec_load(block->totals + row), vec_load(block->factors + row), total));
+    }
+}
+
+ULNA_INLINE bool all_finite_as(ulna_type type, ulna_token_rows rows)
+{
+    const size_t lanes = vec_lanes();
+    vec a = vec_zero(), b = vec_zero();
+    for (size_t row = 0; row < rows.count; row++) {
+        const void *x = ulna_step(rows.data, row, rows.stride);
+        size_t i = 0;
+        for (; i + 2 * lanes <= rows.size; i += 2 * lanes) {
+            a = vec_fma(vec_load_as(type, x, i), vec_zero(), a);
+            b = vec_fma(vec_load_as(type, x, i + lanes), vec_zero(), b);
+        }
+        for (; i < rows.size; i += lanes)
+            a = vec_fma(vec_load_part_as(type, x, i, rows.size - i), vec_zero(), a);
+    }
+    return !vmask_any(vec_is_nan(vec_add(a, b)));
+}
+
+static bool all_finite(const ulna_token_rows *rows)
+{
+    return rows->type == ULNA_F32 ? all_finite_as(ULNA_F32, *rows) : all_finite_as(ULNA_F16, *rows);
+}
+
+ULNA_INLINE void scale_rows_to(ulna_type type, ulna_token_rows from, const float *factors,
+                               ulna_token_rows to)
+{
+    const size_t lanes = vec_lanes();
+    for (size_t row = 0; row < to.count; row++) {
+        const float *x = (const float *)ulna_step(from.data, row, from.stride);
+        char *y = (char *)ulna_step(to.data, row, to.stride);
+        const vec factor = vec_load_splat(factors + row);
+        size_t left = to.size;
+        for (; left >= 4 * lanes; left -= 4 * lanes) {
+            const vec a = vec_load(x), b = vec_load(x + lanes);
+            const vec c = vec_load(x + 2 * lanes), d = vec_load(x + 3 * lanes);
+            vec_store_as(type, y, 0, vec_mul(a, factor));
+            vec_store_as(type, y, lanes, vec_mul(b, factor));
+            vec_store_as(type, y, 2 * lanes, vec_mul(c, factor));
+            vec_store_as(type, y, 3 * lanes, vec_mul(d, factor));
+            x += 4 * lanes;
+            y += 4 * lanes * (type == ULNA_F32 ? 4 : 2);
+        }
+        for (size_t i = 0; i < left; i += lanes)
+            vec_store_part_as(type, y, i, left - i, vec_mul(vec_load(x + i), factor));
+    }
+}
+
+static void scale_rows(const ulna_token_rows *from, const float *factors, const ulna_token_rows *to)
+{
+    if (to->type == ULNA_F32)
+        scale_rows_to(ULNA_F32, *from, factors, *to);
+    else
+        scale_rows_to(ULNA_F16, *from, factors, *to);
+}
+
+const ulna_attention_kernels VEC_TABLE(attention) = {
+    transpose, cap, add_terms, find_extremes, weigh, all_finite, scale_rows};

@@ -1,0 +1,288 @@
+/* Attention's two matrix products, at either lane width. Each keeps up to 4 x 4 vectors of sums in
+ * registers. Constant arguments cut that down, and the compiler drops the sums that go unused. */
+#ifndef ULNA_KERNELS_VECTOR_ATTENTION_PRODUCTS_H
+#define ULNA_KERNELS_VECTOR_ATTENTION_PRODUCTS_H
+
+#include "kernels/attention.h"
+#include "kernels/vector/vec.h"
+
+#include "attention_lanes.h"
+
+#define FOUR_TIMES(STEP, argument) \
+    STEP(0, argument) STEP(1, argument) STEP(2, argument) STEP(3, argument)
+#define SUMS(i) s##i##0, s##i##1, s##i##2, s##i##3
+#define ZERO_SUMS(i, zero) vec s##i##0 = zero, s##i##1 = zero, s##i##2 = zero, s##i##3 = zero;
+
+/* Row i of the sums gains x0 to x3, times one lane of a segment. */
+#define ADD_BY_LANE(i, segment, lane)                   \
+    s##i##0 = vec_fma_lane(x0, segment, lane, s##i##0); \
+    s##i##1 = vec_fma_lane(x1, segment, lane, s##i##1); \
+    s##i##2 = vec_fma_lane(x2, segment, lane, s##i##2); \
+    s##i##3 = vec_fma_lane(x3, segment, lane, s##i##3);
+
+/* The same, times a whole vector. */
+#define ADD_BY_VECTOR(i, expression)       \
+    {                                      \
+        const vec y = expression;          \
+        s##i##0 = vec_fma(x0, y, s##i##0); \
+        s##i##1 = vec_fma(x1, y, s##i##1); \
+        s##i##2 = vec_fma(x2, y, s##i##2); \
+        s##i##3 = vec_fma(x3, y, s##i##3); \
+    }
+
+/* x0 to x3 are `count` vectors, `step` elements apart, and then zeros. */
+#define LOAD_VECTORS(type, p, step, count)                                      \
+    const vec x0 = vec_load_as(type, p, 0);                                     \
+    const vec x1 = (count) > 1 ? vec_load_as(type, p, step) : vec_zero();       \
+    const vec x2 = (count) > 2 ? vec_load_as(type, p, 2 * (step)) : vec_zero(); \
+    const vec x3 = (count) > 2 ? vec_load_as(type, p, 3 * (step)) : vec_zero();
+
+/* Past the last key, that key stands in, and its scores land in the slack. */
+#define POINT_AT_KEY(i, first) \
+    const void *key##i = ulna_step(keys.data, ulna_min((first) + i, keys.count - 1), keys.stride);
+
+/* A running check that turns NaN at the first sum that is not finite. */
+ULNA_INLINE vec note_overflow(vec check, size_t count, vec a, vec b, vec c, vec d)
+{
+    if (VEC_LANE_BITS == 32)
+        return check;
+    const vec pair = count > 1 ? vec_add(a, b) : a;
+    return vec_fma(count > 2 ? vec_add(pair, vec_add(c, d)) : pair, vec_zero(), check);
+}
+
+ULNA_INLINE bool no_overflow(vec check)
+{
+    return VEC_LANE_BITS == 32 || !vmask_any(vec_is_nan(check));
+}
+
+ULNA_INLINE void store_vectors(float *p, size_t count, vec a, vec b, vec c, vec d)
+{
+    vec_store_f32(p, a);
+    if (count > 1)
+        vec_store_f32(p + vec_lanes(), b);
+    if (count > 2) {
+        vec_store_f32(p + 2 * vec_lanes(), c);
+        vec_store_f32(p + 3 * vec_lanes(), d);
+    }
+}
+
+#define LOAD_KEY_SEGMENT(i, d) const vsegment k##i = vec_load_segment((const vlane *)key##i + (d));
+#define ADD_KEY_LANE(i, lane) ADD_BY_LANE(i, k##i, (lane) % VEC_SEGMENT_LANES)
+#define ADD_KEY_ELEMENT(i, d) ADD_BY_VECTOR(i, vec_load_splat((const vlane *)key##i + (d)))
+#define ADD_HEAD_ELEMENT(lane, base)                                                   \
+    if ((base) < VEC_SEGMENT_LANES) {                                                  \
+        LOAD_VECTORS(VEC_LANE_TYPE, q + ((base) + lane) * width, vec_lanes(), vectors) \
+        ADD_KEY_LANE(0, (base) + lane)                                                 \
+        ADD_KEY_LANE(1, (base) + lane)                                                 \
+        ADD_KEY_LANE(2, (base) + lane)                                                 \
+        ADD_KEY_LANE(3, (base) + lane)                                                 \
+    }
+#define STORE_WIDE(i, to)                              \
+    store_vectors((to) + i * width, vectors, SUMS(i)); \
+    check = note_overflow(check, vectors, SUMS(i));
+
+/* Four keys at a time, read in place by lane, against `vectors` vectors of queries. */
+ULNA_INLINE bool score_wide(const vlane *queries, size_t vectors, ulna_token_rows keys,
+                            float *scores)
+{
+    const size_t width = vectors * vec_lanes();
+    const size_t whole = keys.size - keys.size % VEC_SEGMENT_LANES;
+    vec check = vec_zero();
+    for (size_t first = 0; first < keys.count; first += 4, scores += 4 * width) {
+        FOUR_TIMES(POINT_AT_KEY, first)
+        FOUR_TIMES(ZERO_SUMS, vec_zero())
+        const vlane *q = queries;
+        for (size_t d = 0; d < whole; d += VEC_SEGMENT_LANES, q += VEC_SEGMENT_LANES * width) {
+            FOUR_TIMES(LOAD_KEY_SEGMENT, d)
+            FOUR_TIMES(ADD_HEAD_ELEMENT, 0)
+            FOUR_TIMES(ADD_HEAD_ELEMENT, 4)
+        }
+        for (size_t d = whole; d < keys.size; d++, q += width) {
+            LOAD_VECTORS(VEC_LANE_TYPE, q, vec_lanes(), vectors)
+            FOUR_TIMES(ADD_KEY_ELEMENT, d)
+        }
+        FOUR_TIMES(STORE_WIDE, scores)
+    }
+    return no_overflow(check);
+}
+
+#define ADD_KEY_VECTOR(i, d) ADD_BY_VECTOR(i, vec_load_as(type, key##i, d))
+#define ADD_KEY_TAIL(i, d) ADD_BY_VECTOR(i, vec_load_part_as(type, key##i, d, keys.size - (d)))
+
+/* Four keys at a time against `width` queries, as dot products along the head axis. */
+ULNA_INLINE void score_narrow(const vlane *queries, size_t width, ulna_type type,
+                              ulna_token_rows keys, float *scores)
+{
+    const size_t whole = keys.size - keys.size % vec_lanes();
+    const size_t pitch = ulna_round_up(keys.size, vec_lanes());
+    for (size_t first = 0; first < keys.count; first += 4, scores += 4 * width) {
+        FOUR_TIMES(POINT_AT_KEY, first)
+        FOUR_TIMES(ZERO_SUMS, vec_zero())
+        for (size_t d = 0; d < whole; d += vec_lanes()) {
+            LOAD_VECTORS(VEC_LANE_TYPE, queries + d, pitch, width)
+            FOUR_TIMES(ADD_KEY_VECTOR, d)
+        }
+        if (whole < keys.size) {
+            LOAD_VECTORS(VEC_LANE_TYPE, queries + whole, pitch, width)
+            FOUR_TIMES(ADD_KEY_TAIL, whole)
+        }
+        if (width == 1) {
+            vec_store_four_sums(scores, s00, s10, s20, s30);
+        } else if (width == 2) {
+            vec_store_four_sums(scores, s00, s01, s10, s11);
+            vec_store_four_sums(scores + 4, s20, s21, s30, s31);
+        } else {
+            vec_store_four_sums(scores, SUMS(0));
+            vec_store_four_sums(scores + 4, SUMS(1));
+            vec_store_four_sums(scores + 8, SUMS(2));
+            vec_store_four_sums(scores + 12, SUMS(3));
+        }
+    }
+}
+
+ULNA_INLINE void score_narrow_of(const vlane *queries, size_t width, ulna_type type,
+                                 const ulna_token_rows *keys, float *scores)
+{
+    if (width == 1)
+        score_narrow(queries, 1, type, *keys, scores);
+    else if (width == 2)
+        score_narrow(queries, 2, type, *keys, scores);
+    else
+        score_narrow(queries, 4, type, *keys, scores);
+}
+
+/* Narrowing is how fp16 lanes look at the stored scores again. */
+ULNA_INLINE bool stored_scores_fit(const float *scores, size_t count)
+{
+    vec check = vec_zero();
+    for (size_t i = 0; VEC_LANE_BITS == 16 && i < count; i += vec_lanes())
+        check = vec_fma(vec_load_part_f32(scores + i, count - i), vec_zero(), check);
+    return no_overflow(check);
+}
+
+static bool score(const void *packed, size_t width, const ulna_token_rows *keys, float *scores)
+{
+    const vlane *queries = (const vlane *)packed;
+    if (width > ULNA_NARROW_TILE)
+        return width == 4 * vec_lanes() ? score_wide(queries, 4, *keys, scores)
+                                        : score_wide(queries, 2, *keys, scores);
+    if (VEC_LANE_BITS == 16 || keys->type == ULNA_F16)
+        score_narrow_of(queries, width, ULNA_F16, keys, scores);
+    else
+        score_narrow_of(queries, width, ULNA_F32, keys, scores);
+    return stored_scores_fit(scores, keys->count * width);
+}
+
+#if VEC_LANE_BITS == 32
+ULNA_INLINE void vec_scale_and_add_f32(float *p, float factor, vec v)
+{
+    vec_store(p, vec_fma(vec_load(p), vec_splat(factor), v));
+}
+#endif
+
+ULNA_INLINE void scale_and_add_vectors(float *p, float factor, size_t count, vec a, vec b, vec c,
+                                       vec d)
+{
+    vec_scale_and_add_f32(p, factor, a);
+    if (count > 1)
+        vec_scale_and_add_f32(p + vec_lanes(), factor, b);
+    if (count > 2) {
+        vec_scale_and_add_f32(p + 2 * vec_lanes(), factor, c);
+        vec_scale_and_add_f32(p + 3 * vec_lanes(), factor, d);
+    }
+}
+
+#define ADD_WEIGHT_LANE(i, segment) ADD_BY_LANE(i, segment, i)
+#define ADD_ONE_VALUE(unused_i, unused)                                                      \
+    {                                                                                        \
+        const vsegment w = vec_load_segment(weights);                                        \
+        const vec x0 = vectors > 1 ? vec_load_as(type, value, 0)                             \
+                                   : vec_load_part_as(type, value, 0, values.size - column); \
+        const vec x1 = vectors > 1 ? vec_load_as(type, value, vec_lanes()) : x0;             \
+        const vec x2 = vectors > 2 ? vec_load_as(type, value, 2 * vec_lanes()) : x0;         \
+        const vec x3 = vectors > 2 ? vec_load_as(type, value, 3 * vec_lanes()) : x0;         \
+        ADD_WEIGHT_LANE(0, w)                                                                \
+        ADD_WEIGHT_LANE(1, w)                                                                \
+        ADD_WEIGHT_LANE(2, w)                                                                \
+        ADD_WEIGHT_LANE(3, w)                                                                \
+        weights += width;                                                                    \
+        value += values.stride;                                                              \
+    }
+#define START_ROW(i, sums) \
+    if (i < rows)          \
+        store_vectors((float *)ulna_step(sums, i, stride), vectors, SUMS(i));
+#define CONTINUE_ROW(i, sums) \
+    if (i < rows)             \
+        scale_and_add_vectors((float *)ulna_step(sums, i, stride), factors[i], vectors, SUMS(i));
+
+/* `rows` rows of weights, by lane, against `vectors` vectors of each value. A single vector may be
+ * a partial one. */
+ULNA_INLINE void accumulate_patch(const vlane *weights, size_t width, size_t rows, ulna_type type,
+                                  ulna_token_rows values, size_t column, size_t vectors,
+                                  const float *factors, float *sums, ptrdiff_t stride)
+{
+    const char *value = (const char *)values.data + column * (type == ULNA_F32 ? 4 : 2);
+    size_t left = values.count;
+    FOUR_TIMES(ZERO_SUMS, vec_zero())
+    for (; rows == 4 && vectors > 1 && left >= 4; left -= 4) {
+        FOUR_TIMES(ADD_ONE_VALUE, 0)
+    }
+    for (; left > 0; left--)
+        ADD_ONE_VALUE(0, 0)
+    if (factors) {
+        FOUR_TIMES(CONTINUE_ROW, sums + column)
+    } else {
+        FOUR_TIMES(START_ROW, sums + column)
+    }
+}
+
+/* Columns are the outer loop, so that a strip of the values stays in L1 for all the rows. */
+ULNA_INLINE void accumulate_strips(const vlane *weights, size_t width, size_t rows, ulna_type type,
+                                   ulna_token_rows values, const float *factors,
+                                   ulna_token_rows sums)
+{
+    const size_t lanes = vec_lanes();
+    for (size_t column = 0; column < values.size;) {
+        const size_t left = values.size - column;
+        const size_t vectors = left >= 4 * lanes ? 4 : left >= 2 * lanes ? 2 : 1;
+        for (size_t row = 0; row < sums.count; row += rows) {
+            const float *own = factors ? factors + row : NULL;
+            float *to = (float *)ulna_step(sums.data, row, sums.stride);
+            const vlane *w = weights + row;
+            if (vectors == 4)
+                accumulate_patch(w, width, rows, type, values, column, 4, own, to, sums.stride);
+            else if (vectors == 2)
+                accumulate_patch(w, width, rows, type, values, column, 2, own, to, sums.stride);
+            else
+                accumulate_patch(w, width, rows, type, values, column, 1, own, to, sums.stride);
+        }
+        column += vectors * lanes;
+    }
+}
+
+ULNA_INLINE void accumulate_of(const vlane *weights, size_t width, ulna_type type,
+                               const ulna_token_rows *values, const float *factors,
+                               const ulna_token_rows *sums)
+{
+    if (width == 1)
+        accumulate_strips(weights, 1, 1, type, *values, factors, *sums);
+    else if (width == 2)
+        accumulate_strips(weights, 2, 2, type, *values, factors, *sums);
+    else
+        accumulate_strips(weights, width, 4, type, *values, factors, *sums);
+}
+
+static void accumulate(const void *weights, size_t width, const ulna_token_rows *values,
+                       const float *factors, const ulna_token_rows *sums)
+{
+    if (VEC_LANE_BITS == 16 || values->type == ULNA_F16)
+        accumulate_of((const vlane *)weights, width, ULNA_F16, values, factors, sums);
+    else
+        accumulate_of((const vlane *)weights, width, ULNA_F32, values, factors, sums);
+}
+
+static size_t count_lanes(void) { return vec_lanes(); }
+
+#define ATTENTION_PRODUCTS {VEC_LANE_TYPE, count_lanes, score, accumulate}
+
+#endif

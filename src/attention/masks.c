@@ -1,0 +1,151 @@
+/* Masks and biases become one array of terms for the scores, with -inf for an excluded key. */
+#include <math.h>
+#include <string.h>
+
+#include "kernels/scalar/elements.h"
+#include "src/attention/panel.h"
+
+static bool entry_keeps(ulna_type type, const void *entry)
+{
+    return type == ULNA_BOOL ? *(const uint8_t *)entry != 0 : *(const int32_t *)entry > 0;
+}
+
+bool ulna_row_sees_key(const query_panel *panel, size_t row, size_t key)
+{
+    const ulna_attention_problem *p = panel->problem;
+    const key_range reach = reach_of_rows(panel, row, 1);
+    if (key < reach.first || key >= reach.end)
+        return false;
+    if (p->mask.type && p->mask_penalty == -INFINITY &&
+        !entry_keeps(p->mask.type, element_of_row(panel, &p->mask, row, key)))
+        return false;
+    return !p->bias.type ||
+           ulna_get_real(p->bias.type, element_of_row(panel, &p->bias, row, key), 0) != -INFINITY;
+}
+
+/* Written without branches, so that compilers vectorize it where the stride is a constant. */
+ULNA_INLINE void hide_terms(float *restrict terms, size_t count, ulna_type type,
+                            const void *restrict entries, ptrdiff_t stride, float penalty)
+{
+    const uint32_t excludes = penalty == -INFINITY ? UINT32_MAX : 0;
+    uint32_t penalty_bits;
+    memcpy(&penalty_bits, &penalty, sizeof penalty);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t hidden = (uint32_t)entry_keeps(type, ulna_step(entries, i, stride)) - 1;
+        union {
+            float value;
+            uint32_t bits;
+        } term = {terms[i]}, added = {.bits = penalty_bits & hidden};
+        term.bits &= ~(hidden & excludes);
+        terms[i] = term.value + added.value;
+    }
+}
+
+static void read_row(const query_panel *panel, size_t row, key_range keys, float *terms)
+{
+    const ulna_attention_problem *p = panel->problem;
+    const size_t count = key_count(keys);
+    if (p->bias.type) {
+        void *bias = element_of_row(panel, &p->bias, row, keys.first);
+        ulna_copy_rows(panel->schedule->variant, dense_rows(terms, ULNA_F32, 0),
+                       (strided_rows){bias, p->bias.type, 0, p->bias.strides[3]}, 1, count);
+    } else {
+        memset(terms, 0, count * sizeof *terms);
+    }
+    if (!p->mask.type)
+        return;
+    const void *entries = element_of_row(panel, &p->mask, row, keys.first);
+    const ptrdiff_t stride = p->mask.strides[3];
+    if (p->mask.type == ULNA_BOOL && stride == 1)
+        hide_terms(terms, count, ULNA_BOOL, entries, 1, p->mask_penalty);
+    else if (p->mask.type == ULNA_I32 && stride == 4)
+        hide_terms(terms, count, ULNA_I32, entries, 4, p->mask_penalty);
+    else
+        hide_terms(terms, count, p->mask.type, entries, stride, p->mask_penalty);
+}
+
+/* Whether all rows have the same terms, as under a padding mask. */
+static bool rows_share_terms(const ulna_attention_problem *p)
+{
+    const bool by_head = p->group > 1 && (p->mask.strides[1] || p->bias.strides[1]);
+    return !by_head && !p->mask.strides[2] && !p->bias.strides[2];
+}
+
+static size_t term_pitch(const query_tile *tile)
+{
+    return ulna_round_up(key_count(tile->keys), tile->panel->schedule->lanes);
+}
+
+bool ulna_read_terms(query_tile *tile)
+{
+    const query_panel *panel = tile->panel;
+    tile->has_terms = tile->terms_exclude = false;
+    if (!panel->problem->mask.type && !panel->problem->bias.type)
+        return true;
+    float *terms = scratch_at(panel, panel->schedule->term_rows_at);
+    const size_t count = key_count(tile->keys), pitch = term_pitch(tile);
+    const bool shared = rows_share_terms(panel->problem);
+    const size_t rows = shared ? 1 : tile->rows;
+    for (size_t r = 0; r < rows; r++) {
+        float *row = terms + r * pitch;
+        read_row(panel, panel->first_row + tile->offset + r, tile->keys, row);
+        for (size_t i = count; i < pitch; i++)
+            row[i] = row[count - 1];
+    }
+    if (!shared)
+        memset(terms + rows * pitch, 0, (tile->width - rows) * pitch * sizeof *terms);
+    float least, greatest;
+    panel->schedule->kernels->find_extremes(terms, rows * pitch, &least, &greatest);
+    tile->has_terms = least != 0 || greatest != 0;
+    tile->terms_exclude = !(least > -INFINITY);
+    return greatest != -INFINITY;
+}
+
+static void add_terms(const query_tile *tile, float *scores)
+{
+    const ulna_schedule *s = tile->panel->schedule;
+    float *rows = scratch_at(tile->panel, s->term_rows_at);
+    float *terms = scratch_at(tile->panel, s->terms_at);
+    const size_t count = key_count(tile->keys), width = tile->width;
+    const size_t pitch = rows_share_terms(s->problem) ? 0 : term_pitch(tile);
+    if (width >= s->lanes) {
+        const ulna_token_rows from = {rows, (ptrdiff_t)(pitch * sizeof *rows), width, count,
+                                      ULNA_F32};
+        s->kernels->transpose(&from, 1, ULNA_F32, terms);
+    } else if (width == 1) {
+        terms = rows;
+    } else {
+        for (size_t r = 0; r < width; r++)
+            for (size_t i = 0; i < count; i++)
+                terms[i * width + r] = rows[r * pitch + i];
+    }
+    s->kernels->add_terms(scores, terms, count * width);
+}
+
+static void exclude(const query_tile *tile, float *column, key_range keys)
+{
+    keys = common_keys(keys, tile->keys);
+    for (size_t key = keys.first; key < keys.end; key++)
+        column[(key - tile->keys.first) * tile->width] = -INFINITY;
+}
+
+void ulna_mask_scores(const query_tile *tile, float *scores)
+{
+    if (tile->has_terms)
+        add_terms(tile, scores);
+    const key_range shared = shared_reach(tile);
+    const bool behind = tile->keys.first<shared.first, ahead = tile->keys.end> shared.end;
+    if (!behind && !ahead)
+        return;
+    const query_panel *panel = tile->panel;
+    const size_t group = panel->problem->group, row = panel->first_row + tile->offset;
+    for (size_t r = 0, query = row / group, head = row % group; r < tile->rows; query++, head = 0) {
+        const key_range reach = reach_between(&panel->reach, query, query);
+        for (; head < group && r < tile->rows; head++, r++) {
+            if (behind)
+                exclude(tile, scores + r, (key_range){0, reach.first});
+            if (ahead)
+                exclude(tile, scores + r, (key_range){reach.end, SIZE_MAX});
+        }
+    }
+}

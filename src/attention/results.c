@@ -1,0 +1,58 @@
+/* From the states of a running softmax to the output. */
+#include <math.h>
+
+#include "src/attention/panel.h"
+
+void ulna_merge_states(const query_panel *panel, softmax_state into, softmax_state from)
+{
+    const size_t pitch = panel->schedule->sum_pitch, size = panel->problem->value_size;
+    for (size_t r = 0; r < panel->rows; r++) {
+        const float rise = (from.maxima[r] - into.maxima[r]) * panel->schedule->unit;
+        const float smaller = exp2f(-fabsf(rise));
+        const float kept = rise > 0 ? smaller : 1, added = rise > 0 ? 1 : smaller;
+        if (rise > 0)
+            into.maxima[r] = from.maxima[r];
+        into.totals[r] = into.totals[r] * kept + from.totals[r] * added;
+        float *restrict sums = into.sums + r * pitch;
+        const float *restrict more = from.sums + r * pitch;
+        for (size_t d = 0; d < size; d++)
+            sums[d] = sums[d] * kept + more[d] * added;
+    }
+}
+
+/* No weight at all means a fully masked row, or else scores that were all -inf. */
+ULNA_COLD static float factor_without_weights(const query_panel *panel, size_t row)
+{
+    const key_range reach = reach_of_rows(panel, row, 1);
+    for (size_t key = reach.first; key < reach.end; key++)
+        if (ulna_row_sees_key(panel, row, key))
+            return NAN;
+    return 0;
+}
+
+void ulna_write_output(const query_panel *panel, softmax_state state)
+{
+    const ulna_schedule *s = panel->schedule;
+    const size_t size = panel->problem->value_size;
+    if (size == 0)
+        return;
+    float *factors = scratch_at(panel, s->factors_at);
+    for (size_t r = 0; r < panel->rows; r++)
+        factors[r] = state.totals[r] != 0 ? 1 / state.totals[r]
+                                          : factor_without_weights(panel, panel->first_row + r);
+    for (size_t r = 0, count; r < panel->rows; r += count) {
+        count = panel->rows - r;
+        const strided_rows to =
+            run_of_rows(panel, &panel->problem->output, panel->first_row + r, &count);
+        const ulna_token_rows sums = rows_of_sums(panel, state, r, count);
+        if (is_contiguous(to, size)) {
+            s->kernels->scale_rows(
+                &sums, factors + r,
+                &(ulna_token_rows){to.data, to.row_stride, count, size, to.type});
+        } else {
+            s->kernels->scale_rows(&sums, factors + r, &sums);
+            ulna_copy_rows(s->variant, to, dense_rows(sums.data, ULNA_F32, s->sum_pitch), count,
+                           size);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+/* How the vector variants cut up a call.
+ *
+ * The queries of all the heads that share a key head are the rows of one matrix: row r is query
+ * r / group of head r % group. A panel of rows meets each block of keys once, tile by tile, so a
+ * block is fetched and converted once for all of them. With few panels, long key ranges are also
+ * cut into chunks. Panels never change the bits of a result, and chunks never depend on threads. */
+#ifndef ULNA_ATTENTION_SCHEDULE_H
+#define ULNA_ATTENTION_SCHEDULE_H
+
+#include "kernels/attention.h"
+#include "kernels/attention_problem.h"
+#include "src/core/call.h"
+
+typedef struct {
+    const ulna_attention_problem *problem;
+    ulna_variant variant;
+    const ulna_attention_kernels *kernels;
+    const ulna_attention_products *products;
+    const ulna_attention_products *half_products; /* null unless they are tried first */
+
+    /* Scores are kept in base 2, with a unit of 1, unless something needs their true values. */
+    float unit, query_factor;
+
+    bool narrow;
+    size_t lanes;                   /* of fp32 */
+    size_t rows;                    /* for each key head */
+    size_t panel_rows, panel_count; /* the same */
+    size_t block_keys, chunk_count;
+    size_t padded_rows; /* of a panel, in whole tiles */
+    size_t sum_pitch;   /* floats */
+    size_t state_size;  /* bytes */
+
+    /* Offsets into a thread's scratch. */
+    size_t queries_at, keys_at, values_at, scores_at, weights_at, term_rows_at, terms_at;
+    size_t factors_at, states_at;
+    void *chunk_states; /* shared, when threads take chunks */
+} ulna_schedule;
+
+/* Picks the variant, and reserves the workspace unless that is the scalar one. */
+ulna_status ulna_schedule_attention(ulna_schedule *schedule, ulna_call *call,
+                                    const ulna_attention_problem *problem, bool sum_in_f16);
+
+void ulna_run_attention(const ulna_schedule *schedule, const ulna_call *call);
+
+/* The rows of a whole tile. Long vectors get two across, which bounds the workspace. */
+static inline size_t full_tile(bool narrow, size_t lanes)
+{
+    return narrow ? ULNA_NARROW_TILE : lanes > 16 ? 2 * lanes : 4 * lanes;
+}
+
+#endif

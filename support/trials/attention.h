@@ -1,0 +1,29 @@
+#ifndef ULNA_SUPPORT_TRIALS_ATTENTION_H
+#define ULNA_SUPPORT_TRIALS_ATTENTION_H
+
+#include "support/trial.h"
+
+enum {
+    ATTENTION_QUERY,
+    ATTENTION_KEY,
+    ATTENTION_VALUE,
+    ATTENTION_OUTPUT,
+    ATTENTION_QUERY_OFFSETS,
+    ATTENTION_KEY_STARTS,
+    ATTENTION_KEY_LENGTHS,
+    ATTENTION_MASK,
+    ATTENTION_BIAS,
+    ATTENTION_SINKS,
+    ATTENTION_BLOCK_TABLE,
+    ATTENTION_SCORES
+};
+
+typedef struct {
+    int64_t batches, heads, key_heads, queries, keys, head_size, value_size;
+    ulna_attention_options options; /* its tensors are the trial's operands */
+} attention_case;
+
+/* Queries, keys and values in [-1, 1). The case must outlive the trial. */
+trial attention_trial(const attention_case *shape, ulna_type query_type, ulna_type cache_type);
+
+#endif
