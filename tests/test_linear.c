@@ -37,6 +37,10 @@ static void every_tile_height_and_depth_equals_the_oracle(void **state)
             const trial t = mode_trial(mode, 1 + inputs % 6, inputs, 9);
             check_trial(&t, TRY_PAGE_START);
         }
+        for (int64_t inputs = 7; inputs <= 33; inputs++) { /* one row takes two segments a turn */
+            const trial t = mode_trial(mode, 1, inputs, 5);
+            check_trial(&t, 0);
+        }
     }
 }
 

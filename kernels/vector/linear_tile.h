@@ -67,8 +67,10 @@ ULNA_INLINE void store_set(vlane *y, bool adds, vec first, vec second, vec third
 #define ADD_LANE_TERM(s, weight, v, lane) \
     if (set_takes_lane(rows, s, lane))    \
         VEC_ORDERED_FMA_LANE(sum##s##v, weight, x##s, lane);
+
 /* High tiles load each vector of weights a step early, for cores that run in order. Low ones are
- * bound by loads, and take two at once. */
+ * bound by loads, and take most of them two at once. That saves decoding but costs a third
+ * micro-operation, so a quarter stay single. */
 #define WEIGHT(index) load_weights(weight_type, panel, second_panel, index)
 #define ADD_LANE_TERMS(lane, v, next_v)                                                        \
     {                                                                                          \
@@ -78,10 +80,18 @@ ULNA_INLINE void store_set(vlane *y, bool adds, vec first, vec second, vec third
         if (index + 2 < VEC_SEGMENT_LANES * TILE_VECTORS)                                      \
             early = WEIGHT(index + 2);                                                         \
         EACH_SET(ADD_LANE_TERM, second, next_v, lane)                                          \
-        if (rows <= LOW_ROWS)                                                                  \
+        if (rows <= LOW_ROWS && (lane) % 4 != 3)                                               \
             VEC_END_PAIR(first, second);                                                       \
     }
 #define ADD_LANE(lane) ADD_LANE_TERMS(lane, 0, 1) ADD_LANE_TERMS(lane, 2, 3)
+#define ADD_SEGMENT                             \
+    {                                           \
+        vec early = WEIGHT(0);                  \
+        EACH_SET(LOAD_SEGMENT, 0)               \
+        EACH_LANE(ADD_LANE)                     \
+        panel += VEC_SEGMENT_LANES * panel_row; \
+        k += VEC_SEGMENT_LANES;                 \
+    }
 
 #define LOAD_WEIGHT(v, unused) const vec weight##v = WEIGHT(v);
 #define ADD_TERM(v, s) VEC_ORDERED_FMA_LANE(sum##s##v, weight##v, factor, 0);
@@ -109,11 +119,12 @@ ULNA_INLINE void multiply_tile(const ulna_strip *strip, const void *x, void *y, 
     EACH_SET(START_SET, 0)
 
     size_t k = 0;
-    for (; k != depth - depth % VEC_SEGMENT_LANES; k += VEC_SEGMENT_LANES) {
-        vec early = WEIGHT(0);
-        EACH_SET(LOAD_SEGMENT, 0)
-        EACH_LANE(ADD_LANE)
-        panel += VEC_SEGMENT_LANES * panel_row;
+    while (rows == 1 && k != depth - depth % (2 * VEC_SEGMENT_LANES)) {
+        ADD_SEGMENT
+        ADD_SEGMENT
+    }
+    while (k != depth - depth % VEC_SEGMENT_LANES) {
+        ADD_SEGMENT
     }
     for (; k < depth; k++, panel += panel_row) {
         EACH_VECTOR(LOAD_WEIGHT, 0)

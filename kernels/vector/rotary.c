@@ -2,6 +2,8 @@
 
 #include "kernels/vector/vec.h"
 
+#include "whole_vectors.h"
+
 /* `whole` is a constant that tells a loop's body from its tail. */
 ULNA_INLINE vec load(ulna_type type, const void *data, size_t index, size_t count, bool whole)
 {
@@ -37,7 +39,8 @@ ULNA_INLINE void rotate_pairs(const ulna_rotation *r, const void *x, void *y, si
 
 ULNA_INLINE void rotate_heads(const ulna_rotation *r, ulna_type type, bool interleaved)
 {
-    const size_t lanes = vec_lanes(), tail = r->pairs % lanes, body = r->pairs - tail;
+    const size_t lanes = vec_lanes();
+    const size_t body = vec_whole_vectors(r->pairs) * lanes, tail = r->pairs - body;
     for (size_t head = 0; head < r->heads; head++) {
         const void *x = ulna_step(r->x, head, r->x_stride);
         void *y = ulna_step(r->y, head, r->y_stride);

@@ -7,8 +7,8 @@
 #include "src/core/tasks.h"
 #include "ulna/version.h"
 
-/* NEON reaches the same peak up to 256 bits, with panels that are half the size. */
-#define SVE_BITS 384
+/* At 256 bits NEON has the same peak, widens f16 faster, and fits whole fp16 sums in one block. */
+#define SVE_BITS(type) ((type) == ULNA_F32 ? 256 : 384)
 
 #define TAG_SIZE 64 /* keeps the panels on cache lines */
 #define TAG_MAGIC UINT32_C(0x616e6c75)
@@ -41,7 +41,7 @@ static ulna_status lay_out(const ulna_call *call, ulna_type type, int64_t inputs
 {
     ULNA_REQUIRE(call, (uint64_t)inputs <= PTRDIFF_MAX && (uint64_t)outputs <= PTRDIFF_MAX,
                  "weights", "inputs and outputs must be valid extents", inputs, outputs);
-    panels->variant = ulna_best_variant(call, SVE_BITS);
+    panels->variant = ulna_best_variant(call, SVE_BITS(type));
     panels->type = type;
     panels->inputs = (size_t)inputs;
     panels->outputs = (size_t)outputs;

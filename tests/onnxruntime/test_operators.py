@@ -64,7 +64,7 @@ def reals(*shape: int, spread: float = 1) -> Array:
 
 def flags(*shape: int, dtype: type = np.int32) -> Array:
     """A mask that keeps the first key."""
-    mask = random.integers(0, 2, shape).astype(dtype)
+    mask: Array = random.integers(0, 2, shape).astype(dtype)
     mask[..., 0] = 1
     return mask
 
@@ -118,7 +118,7 @@ def compare(operator: Operator, arguments: Arguments, output_count: int = 1) -> 
             assert_close(got, wanted)
 
 
-def cases(**changes: Arguments) -> Any:
+def cases(**changes: Arguments) -> pytest.MarkDecorator:
     """Run a test once for each named change to its usual arguments."""
     return pytest.mark.parametrize("change", changes.values(), ids=changes.keys())
 
@@ -192,7 +192,7 @@ def test_multi_head_attention_scores(change: Arguments) -> None:
 @pytest.mark.parametrize("roles", [("query", "key", "value"), ("key", "value")])
 def test_multi_head_attention_packed(roles: tuple[str, ...]) -> None:
     """The CPU provider lacks the packed forms, so it gets the same values apart."""
-    apart = projected() | {"num_heads": N, "bias": reals(3 * N * D)}
+    apart: Arguments = projected() | {"num_heads": N, "bias": reals(3 * N * D)}
     packed = np.stack([apart[role].reshape(B, S, N, D) for role in roles], axis=3)
     together = apart | dict.fromkeys(roles) | {roles[0]: packed}
     (expected,) = run_onnxruntime(MULTI_HEAD, apart, 1)
