@@ -28,35 +28,35 @@ typedef struct {
 } bert_job;
 
 /* One head's matrix of a [2, B, N, rows, D] tensor. */
-static ulna_matrix cached_head(const ulna_tensor *cache, size_t role, size_t batch, size_t head)
+static strided_rows cached_head(const ulna_tensor *cache, size_t role, size_t batch, size_t head)
 {
-    ulna_matrix matrix = ulna_matrix_of(cache, ulna_byte_stride(cache, 3));
+    strided_rows matrix = matrix_of(cache, ulna_byte_stride(cache, 3));
     const size_t indices[] = {role - ULNA_BERT_KEY, batch, head};
     for (int32_t axis = 0; axis < 3; axis++)
         matrix.data = ulna_step(matrix.data, indices[axis], ulna_byte_stride(cache, axis));
     return matrix;
 }
 
-static ulna_matrix batch_of(const ulna_tensor *tensor, size_t batch)
+static strided_rows batch_of(const ulna_tensor *tensor, size_t batch)
 {
-    ulna_matrix matrix = ulna_matrix_of(tensor, ulna_byte_stride(tensor, 1));
+    strided_rows matrix = matrix_of(tensor, ulna_byte_stride(tensor, 1));
     matrix.data = ulna_step(matrix.data, batch, ulna_byte_stride(tensor, 0));
     return matrix;
 }
 
-static ulna_tensor as_head(ulna_matrix matrix, size_t rows, size_t columns)
+static ulna_tensor as_head(strided_rows matrix, size_t rows, size_t columns)
 {
-    const ptrdiff_t size = (ptrdiff_t)ulna_float_size(matrix.type);
+    const ptrdiff_t size = float_size(matrix.type);
     return (ulna_tensor){.type = matrix.type,
                          .rank = 4,
                          .shape = {1, 1, (int64_t)rows, (int64_t)columns},
-                         .strides = {0, 0, matrix.row_stride / size, matrix.column_stride / size},
+                         .strides = {0, 0, matrix.row_stride / size, matrix.element_stride / size},
                          .data = matrix.data};
 }
 
 /* One head, in `heads`: its Q, K, V and output. */
 static ulna_status attend(const bert_job *job, const ulna_context *context, size_t batch,
-                          size_t head, const ulna_matrix *heads, ulna_kept_keys kept,
+                          size_t head, const strided_rows *heads, ulna_kept_keys kept,
                           const void *key_mask)
 {
     const ulna_bert_arguments *a = &job->a;
@@ -94,9 +94,9 @@ static ulna_status attend(const bert_job *job, const ulna_context *context, size
     return ulna_attention(context, &query, &key, &value, &output, &options);
 }
 
-static ulna_matrix buffer_of(const bert_job *job, char *scratch, size_t buffer, size_t columns)
+static strided_rows buffer_of(const bert_job *job, char *scratch, size_t buffer, size_t columns)
 {
-    return ulna_dense_matrix(scratch ? scratch + job->offsets[buffer] : NULL, job->type, columns);
+    return dense_rows(scratch ? scratch + job->offsets[buffer] : NULL, job->type, columns);
 }
 
 /* The first of a head's columns in the weights. */
@@ -107,39 +107,38 @@ static size_t column_of(const ulna_bert_arguments *a, size_t role, size_t head)
 
 /* Projects the whole strips that cover a role's columns for heads `first` to `end` - 1, and returns
  * the first head's matrix. Tokens from `tokens` on get zeros. */
-static ulna_matrix project(const bert_job *job, ulna_matrix x, size_t tokens, size_t role,
-                           size_t first, size_t end, char *scratch)
+static strided_rows project(const bert_job *job, strided_rows x, size_t tokens, size_t role,
+                            size_t first, size_t end, char *scratch)
 {
     const ulna_product *product = &job->product;
     const size_t column = column_of(&job->a, role, first), lead = column % product->column_unit;
     const size_t last = ulna_min(ulna_round_up(column_of(&job->a, role, end), product->column_unit),
                                  product->panels.outputs);
-    const ulna_matrix y = buffer_of(job, scratch, role, job->widths[role]);
+    const strided_rows y = buffer_of(job, scratch, role, job->widths[role]);
     for (size_t row = 0; row < tokens; row += product->block_rows)
-        ulna_product_run(product, ulna_matrix_at(x, row, 0), ulna_matrix_at(y, row, 0),
+        ulna_product_run(product, matrix_at(x, row, 0), matrix_at(y, row, 0),
                          ulna_min(product->block_rows, tokens - row), column - lead, last,
                          scratch + job->offsets[INNER_WORKSPACE]);
-    memset(ulna_matrix_at(y, tokens, 0).data, 0, (job->a.tokens - tokens) * (size_t)y.row_stride);
-    return ulna_matrix_at(y, 0, lead);
+    memset(matrix_at(y, tokens, 0).data, 0, (job->a.tokens - tokens) * (size_t)y.row_stride);
+    return matrix_at(y, 0, lead);
 }
 
 /* Returns the head's matrix in `present`. */
-static ulna_matrix append(const bert_job *job, ulna_matrix tokens, size_t role, size_t batch,
-                          size_t head)
+static strided_rows append(const bert_job *job, strided_rows tokens, size_t role, size_t batch,
+                           size_t head)
 {
     const ulna_bert_arguments *a = &job->a;
-    const ulna_matrix present = cached_head(a->options.present, role, batch, head);
+    const strided_rows present = cached_head(a->options.present, role, batch, head);
     if (a->options.past && a->past_tokens > 0)
-        ulna_copy_matrix(a->panels.variant, present,
-                         cached_head(a->options.past, role, batch, head), a->past_tokens,
-                         a->head_sizes[role]);
+        ulna_copy_rows(a->panels.variant, present, cached_head(a->options.past, role, batch, head),
+                       a->past_tokens, a->head_sizes[role]);
     if (a->tokens > 0)
-        ulna_copy_matrix(a->panels.variant, ulna_matrix_at(present, a->past_tokens, 0), tokens,
-                         a->tokens, a->head_sizes[role]);
+        ulna_copy_rows(a->panels.variant, matrix_at(present, a->past_tokens, 0), tokens, a->tokens,
+                       a->head_sizes[role]);
     return present;
 }
 
-static void run_head(const bert_job *job, size_t batch, size_t head, ulna_matrix *heads,
+static void run_head(const bert_job *job, size_t batch, size_t head, strided_rows *heads,
                      ulna_kept_keys kept, char *scratch)
 {
     const ulna_bert_arguments *a = &job->a;
@@ -148,7 +147,7 @@ static void run_head(const bert_job *job, size_t batch, size_t head, ulna_matrix
     if (a->tokens == 0)
         return;
     const size_t value_size = a->head_sizes[ULNA_BERT_VALUE];
-    const ulna_matrix y = ulna_matrix_at(batch_of(a->y, batch), 0, head * value_size);
+    const strided_rows y = matrix_at(batch_of(a->y, batch), 0, head * value_size);
     heads[ULNA_BERT_ROLES] =
         y.type == job->type ? y : buffer_of(job, scratch, STAGED_Y, value_size);
     ulna_context context = job->inner_context;
@@ -156,10 +155,11 @@ static void run_head(const bert_job *job, size_t batch, size_t head, ulna_matrix
     /* It cannot fail: the same call has been planned, and the lengths are checked. */
     (void)attend(job, &context, batch, head, heads, kept, scratch + job->offsets[KEY_MASK]);
     if (y.type != job->type)
-        ulna_copy_matrix(a->panels.variant, y, heads[ULNA_BERT_ROLES], a->tokens, value_size);
+        ulna_copy_rows(a->panels.variant, y, heads[ULNA_BERT_ROLES], a->tokens, value_size);
 }
 
-static void run_group(const bert_job *job, ulna_matrix x, size_t batch, size_t group, char *scratch)
+static void run_group(const bert_job *job, strided_rows x, size_t batch, size_t group,
+                      char *scratch)
 {
     const ulna_bert_arguments *a = &job->a;
     const ulna_kept_keys kept = ulna_bert_kept_keys(a, batch);
@@ -170,15 +170,15 @@ static void run_group(const bert_job *job, ulna_matrix x, size_t batch, size_t g
     const bool skips_keys = a->mask == ULNA_BERT_MASK_EXCLUDING_LENGTHS && !a->options.present;
     const size_t first = group * job->group_heads,
                  end = ulna_min(first + job->group_heads, a->heads);
-    ulna_matrix projected[ULNA_BERT_ROLES];
+    strided_rows projected[ULNA_BERT_ROLES];
     for (size_t role = 0; role < ULNA_BERT_ROLES; role++) {
         const size_t tokens = skips_keys && role != ULNA_BERT_QUERY ? (size_t)kept.end : a->tokens;
         projected[role] = project(job, x, tokens, role, first, end, scratch);
     }
     for (size_t head = first; head < end; head++) {
-        ulna_matrix heads[ULNA_BERT_ROLES + 1];
+        strided_rows heads[ULNA_BERT_ROLES + 1];
         for (size_t role = 0; role < ULNA_BERT_ROLES; role++)
-            heads[role] = ulna_matrix_at(projected[role], 0, (head - first) * a->head_sizes[role]);
+            heads[role] = matrix_at(projected[role], 0, (head - first) * a->head_sizes[role]);
         run_head(job, batch, head, heads, kept, scratch);
     }
 }
@@ -190,12 +190,12 @@ static void bert_task(const void *argument, size_t first, size_t end, void *scra
     const bool has_x = a->tokens > 0 && a->panels.inputs > 0;
     for (size_t unit = first; unit < end; unit++) {
         const size_t batch = unit / job->groups, group = unit % job->groups;
-        ulna_matrix x = buffer_of(job, scratch, STAGED_X, a->panels.inputs);
+        strided_rows x = buffer_of(job, scratch, STAGED_X, a->panels.inputs);
         if (has_x && !job->stages_x)
             x = batch_of(a->x, batch);
         else if (has_x && (unit == first || group == 0))
-            ulna_copy_matrix(a->panels.variant, x, batch_of(a->x, batch), a->tokens,
-                             a->panels.inputs);
+            ulna_copy_rows(a->panels.variant, x, batch_of(a->x, batch), a->tokens,
+                           a->panels.inputs);
         run_group(job, x, batch, group, scratch);
     }
 }
@@ -205,8 +205,8 @@ static void prepare_product(bert_job *job, const ulna_call *call)
     const ulna_bert_arguments *a = &job->a;
     const bool in_half = a->options.sum_in_f16 && ulna_half_kernels_for(&a->panels, a->x->type);
     job->type = in_half ? ULNA_F16 : ULNA_F32;
-    const ulna_matrix plain = ulna_dense_matrix(NULL, job->type, 0), x = ulna_matrix_of(a->x, 0);
-    job->stages_x = !ulna_matrix_is_plain(&x, job->type);
+    const strided_rows plain = dense_rows(NULL, job->type, 0), x = matrix_of(a->x, 0);
+    job->stages_x = !matrix_is_plain(&x, job->type);
     job->product = (ulna_product){.panels = a->panels,
                                   .x = plain,
                                   .y = plain,
@@ -244,12 +244,12 @@ static ulna_status plan_attention(bert_job *job, const ulna_call *call)
     ulna_context asking = job->inner_context;
     asking.plan = &plan;
     asking.error = call->context.error;
-    ulna_matrix heads[ULNA_BERT_ROLES + 1];
+    strided_rows heads[ULNA_BERT_ROLES + 1];
     for (size_t role = 0; role <= ULNA_BERT_ROLES; role++) {
         const bool cached =
             a->options.present && (role == ULNA_BERT_KEY || role == ULNA_BERT_VALUE);
-        heads[role] = ulna_dense_matrix(NULL, cached ? a->options.present->type : job->type,
-                                        a->head_sizes[ulna_min(role, ULNA_BERT_VALUE)]);
+        heads[role] = dense_rows(NULL, cached ? a->options.present->type : job->type,
+                                 a->head_sizes[ulna_min(role, ULNA_BERT_VALUE)]);
     }
     ULNA_TRY(attend(job, &asking, 0, 0, heads, (ulna_kept_keys){0, 0}, NULL));
     job->inner_context.workspace_size = (size_t)plan.workspace_size;
@@ -259,7 +259,7 @@ static ulna_status plan_attention(bert_job *job, const ulna_call *call)
 static void lay_out_scratch(bert_job *job)
 {
     const ulna_bert_arguments *a = &job->a;
-    const size_t column_size = a->tokens * ulna_float_size(job->type);
+    const size_t column_size = a->tokens * (size_t)float_size(job->type);
     size_t sizes[BUFFERS] = {
         [STAGED_X] = job->stages_x ? ulna_saturating_mul(column_size, a->panels.inputs) : 0,
         [STAGED_Y] = a->y->type == job->type

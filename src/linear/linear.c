@@ -30,11 +30,11 @@ static void linear_task(const void *argument, size_t first, size_t end, void *sc
         const size_t column = unit * product->column_unit;
         ptrdiff_t offsets[2];
         ulna_loop_offsets(&job->rows, block / job->row_blocks * product->rows + row, offsets);
-        ulna_matrix x = product->x, y = product->y;
+        strided_rows x = product->x, y = product->y;
         if (product->panels.inputs > 0)
             x.data = (char *)x.data + offsets[X];
         y.data = (char *)y.data + offsets[Y];
-        ulna_product_run(product, x, ulna_matrix_at(y, 0, column),
+        ulna_product_run(product, x, matrix_at(y, 0, column),
                          ulna_min(product->block_rows, product->rows - row), column,
                          ulna_min(column + units * product->column_unit, product->panels.outputs),
                          scratch);
@@ -91,8 +91,8 @@ ulna_status ulna_linear(const ulna_context *context, const ulna_tensor *x,
 
     ulna_loop_init(&job.rows, (const ulna_tensor *const[]){y, x}, 2,
                    ~(UINT32_C(1) << (x->rank - 1)));
-    product->x = ulna_matrix_of(x, job.rows.axes[0].strides[X]);
-    product->y = ulna_matrix_of(y, job.rows.axes[0].strides[Y]);
+    product->x = matrix_of(x, job.rows.axes[0].strides[X]);
+    product->y = matrix_of(y, job.rows.axes[0].strides[Y]);
     product->rows = job.rows.axes[0].extent;
     product->bias = chosen.bias;
     product->activation = chosen.activation;

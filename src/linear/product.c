@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernels/convert.h"
 #include "src/core/check.h"
 #include "src/elementwise/activation.h"
 
@@ -82,9 +83,9 @@ static void lay_out_scratch(ulna_product *product)
     const ulna_arithmetic *single = &product->single, *usual = &product->usual;
     const bool in_half = product->half_kernels != NULL;
     size_t x = 0, sums = 0, strip = 0;
-    if (!ulna_matrix_is_plain(&product->x, ULNA_F32))
+    if (!matrix_is_plain(&product->x, ULNA_F32))
         x = buffer_size(rows, single->depth);
-    if (in_half || !ulna_matrix_is_plain(&product->y, ULNA_F32))
+    if (in_half || !matrix_is_plain(&product->y, ULNA_F32))
         sums = buffer_size(rows, ulna_max(single->block_columns, usual->block_columns));
     if (widens_weights(product))
         strip = buffer_size(single->depth, single->width);
@@ -116,7 +117,7 @@ void ulna_product_init(ulna_product *product, const ulna_call *call)
 typedef struct {
     const ulna_product *product;
     const ulna_arithmetic *arithmetic;
-    ulna_matrix x;
+    strided_rows x;
     size_t rows;
     char *scratch;
     size_t staged_from; /* the first input of the x that the scratch holds */
@@ -124,16 +125,16 @@ typedef struct {
 
 #define NOTHING_STAGED SIZE_MAX
 
-static ulna_matrix block_of_x(pass *p, size_t k, size_t depth)
+static strided_rows block_of_x(pass *p, size_t k, size_t depth)
 {
     if (depth == 0)
-        return (ulna_matrix){.data = p}; /* never read, and x's own data may be null */
-    const ulna_matrix source = ulna_matrix_at(p->x, 0, k);
-    if (ulna_matrix_is_plain(&source, p->arithmetic->type))
+        return (strided_rows){.data = p}; /* never read, and x's own data may be null */
+    const strided_rows source = matrix_at(p->x, 0, k);
+    if (matrix_is_plain(&source, p->arithmetic->type))
         return source;
-    const ulna_matrix staged = ulna_dense_matrix(p->scratch, p->arithmetic->type, depth);
+    const strided_rows staged = dense_rows(p->scratch, p->arithmetic->type, depth);
     if (p->staged_from != k)
-        ulna_copy_matrix(p->product->panels.variant, staged, source, p->rows, depth);
+        ulna_copy_rows(p->product->panels.variant, staged, source, p->rows, depth);
     p->staged_from = k;
     return staged;
 }
@@ -141,13 +142,12 @@ static ulna_matrix block_of_x(pass *p, size_t k, size_t depth)
 static const void *strip_of_bias(const pass *p, size_t column, size_t columns, float *buffer)
 {
     const ulna_arithmetic *a = p->arithmetic;
-    const ulna_matrix bias = ulna_matrix_at(ulna_matrix_of(p->product->bias, 0), 0, column);
+    const strided_rows bias = matrix_at(matrix_of(p->product->bias, 0), 0, column);
     if (columns < a->width)
-        memset(buffer, 0, a->width * ulna_float_size(a->type));
-    else if (ulna_matrix_is_plain(&bias, a->type))
+        memset(buffer, 0, a->width * (size_t)float_size(a->type));
+    else if (matrix_is_plain(&bias, a->type))
         return bias.data;
-    ulna_copy_matrix(p->product->panels.variant, ulna_dense_matrix(buffer, a->type, 0), bias, 1,
-                     columns);
+    ulna_copy_rows(p->product->panels.variant, dense_rows(buffer, a->type, 0), bias, 1, columns);
     return buffer;
 }
 
@@ -190,7 +190,7 @@ static bool multiply_in_f16(const pass *p, ulna_strip *strip)
 }
 
 /* Returns a bit for each strip whose fp16 sums overflowed. */
-static uint32_t sum_block(pass *p, ulna_matrix sums, size_t first, size_t columns)
+static uint32_t sum_block(pass *p, strided_rows sums, size_t first, size_t columns)
 {
     const ulna_arithmetic *a = p->arithmetic;
     const ulna_panels *panels = &p->product->panels;
@@ -201,7 +201,7 @@ static uint32_t sum_block(pass *p, ulna_matrix sums, size_t first, size_t column
     size_t k = 0;
     do {
         const size_t depth = ulna_min(a->depth, panels->inputs - k);
-        const ulna_matrix x = block_of_x(p, k, depth);
+        const strided_rows x = block_of_x(p, k, depth);
         for (size_t column = 0, index = 0; column < columns; column += a->width, index++) {
             ulna_strip strip = {.rows = p->rows,
                                 .depth = depth,
@@ -209,7 +209,7 @@ static uint32_t sum_block(pass *p, ulna_matrix sums, size_t first, size_t column
                                 .x = x.data,
                                 .x_stride = x.row_stride,
                                 .weights = first_panel + index * strip_size + k * panels->row_size,
-                                .y = ulna_matrix_at(sums, 0, column).data,
+                                .y = matrix_at(sums, 0, column).data,
                                 .y_stride = sums.row_stride,
                                 .adds_to_y = k > 0};
             if (k == 0 && p->product->bias)
@@ -224,31 +224,31 @@ static uint32_t sum_block(pass *p, ulna_matrix sums, size_t first, size_t column
     return overflowed;
 }
 
-static uint32_t compute_block(pass *p, ulna_matrix y, size_t first, size_t columns)
+static uint32_t compute_block(pass *p, strided_rows y, size_t first, size_t columns)
 {
     const ulna_product *product = p->product;
     const ulna_arithmetic *a = p->arithmetic;
-    const bool sums_in_y = a->type == a->sum_type && ulna_matrix_is_plain(&y, a->type);
-    const ulna_matrix sums = sums_in_y ? y
-                                       : ulna_dense_matrix(p->scratch + product->sums_offset,
-                                                           a->sum_type, a->block_columns);
+    const bool sums_in_y = a->type == a->sum_type && matrix_is_plain(&y, a->type);
+    const strided_rows sums =
+        sums_in_y ? y
+                  : dense_rows(p->scratch + product->sums_offset, a->sum_type, a->block_columns);
     const uint32_t overflowed = sum_block(p, sums, first, columns);
     if (a->activate)
         ulna_map_rows(a->activate, &product->activation, p->rows, columns, sums.data,
                       sums.row_stride, sums.data, sums.row_stride);
     if (!sums_in_y)
-        ulna_copy_matrix(product->panels.variant, y, sums, p->rows, columns);
+        ulna_copy_rows(product->panels.variant, y, sums, p->rows, columns);
     return overflowed;
 }
 
-void ulna_product_run(const ulna_product *product, ulna_matrix x, ulna_matrix y, size_t rows,
+void ulna_product_run(const ulna_product *product, strided_rows x, strided_rows y, size_t rows,
                       size_t first, size_t end, void *scratch)
 {
     pass p = {product, &product->usual, x, rows, scratch, NOTHING_STAGED};
     const size_t step = p.arithmetic->block_columns, width = p.arithmetic->width;
     for (size_t block = first; block < end; block += step) {
-        uint32_t overflowed = compute_block(&p, ulna_matrix_at(y, 0, block - first), block,
-                                            ulna_min(step, end - block));
+        uint32_t overflowed =
+            compute_block(&p, matrix_at(y, 0, block - first), block, ulna_min(step, end - block));
         if (!overflowed)
             continue;
         pass redo = {product, &product->single, x, rows, scratch, NOTHING_STAGED};
@@ -256,7 +256,7 @@ void ulna_product_run(const ulna_product *product, ulna_matrix x, ulna_matrix y,
         for (size_t strip = block; overflowed; overflowed >>= 1, strip += width)
             for (size_t column = strip; overflowed & 1 && column < ulna_min(strip + width, end);
                  column += product->single.width)
-                compute_block(&redo, ulna_matrix_at(y, 0, column - first), column,
+                compute_block(&redo, matrix_at(y, 0, column - first), column,
                               ulna_min(product->single.width, end - column));
     }
 }

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     /* Set by the caller. For x and y, ulna_product_init reads only the type and column stride. */
     ulna_panels panels;
-    ulna_matrix x, y;
+    strided_rows x, y;
     size_t rows;
     const ulna_tensor *bias;
     ulna_activation activation;
@@ -62,7 +62,7 @@ static inline size_t ulna_after_buffer(size_t offset, size_t size)
 void ulna_product_init(ulna_product *product, const ulna_call *call);
 
 /* Columns `first` to `end` - 1 of at most block_rows rows. y starts at column `first`. */
-void ulna_product_run(const ulna_product *product, ulna_matrix x, ulna_matrix y, size_t rows,
+void ulna_product_run(const ulna_product *product, strided_rows x, strided_rows y, size_t rows,
                       size_t first, size_t end, void *scratch);
 
 #endif

@@ -91,14 +91,16 @@ static ulna_status check_tag(const ulna_call *call, const void *data, const ulna
     ULNA_REQUIRE(call, tag.magic == wanted.magic, "weights",
                  "data must come from ulna_pack_weights");
     ULNA_REQUIRE(call, tag.build == wanted.build, "weights", "packed by another build of ulna");
+    ULNA_REQUIRE(call,
+                 tag.type == wanted.type && tag.inputs == wanted.inputs &&
+                     tag.outputs == wanted.outputs,
+                 "weights", "packed with another type or shape (type, inputs, outputs)", tag.type,
+                 tag.inputs, tag.outputs);
     ULNA_REQUIRE(call, tag.variant == wanted.variant, "weights",
                  "packed for another variant (packed, running)", tag.variant, wanted.variant);
     ULNA_REQUIRE(call, tag.width == wanted.width, "weights",
                  "packed for another vector length (panel width packed, running)", tag.width,
                  wanted.width);
-    ULNA_REQUIRE(call, memcmp(&tag, &wanted, sizeof tag) == 0, "weights",
-                 "packed with another type or shape (type, inputs, outputs)", tag.type, tag.inputs,
-                 tag.outputs);
     return ULNA_OK;
 }
 

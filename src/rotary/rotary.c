@@ -1,67 +1,37 @@
 #include "ulna/rotary.h"
 
 #include "kernels/rotary.h"
-#include "src/core/check.h"
+#include "src/attention/arguments.h"
 #include "src/core/loop.h"
 #include "src/core/tasks.h"
 
-#define MAX_POSITION (INT64_C(1) << 40)
-
 enum { BATCH, HEAD, TOKEN, ELEMENT };
-
-/* A view's strides in bytes, aligned to the last of four axes, and 0 where it broadcasts. */
-typedef struct {
-    char *data;
-    ulna_type type;
-    ptrdiff_t strides[4];
-} strided;
 
 typedef struct {
     const ulna_rotary_kernels *kernels;
-    strided x, y, cosines, sines, positions, position_ids;
+    ulna_grid x, y, cosines, sines, positions, position_ids;
     size_t heads, tokens, head_size, pairs;
     size_t element_size, table_element_size;
     int64_t position;
     bool interleaved;
 } rotary_job;
 
-static strided strided_of(const ulna_tensor *tensor)
-{
-    strided view = {NULL, 0, {0}};
-    if (!tensor)
-        return view;
-    view.data = tensor->data;
-    view.type = tensor->type;
-    for (int32_t axis = 0; axis < tensor->rank; axis++)
-        view.strides[4 - tensor->rank + axis] = ulna_byte_stride(tensor, axis);
-    return view;
-}
-
-static inline char *element_at(const strided *view, size_t i, size_t j, size_t k, size_t l)
-{
-    return view->data + ((ptrdiff_t)i * view->strides[0] + (ptrdiff_t)j * view->strides[1] +
-                         (ptrdiff_t)k * view->strides[2] + (ptrdiff_t)l * view->strides[3]);
-}
-
 static int64_t batch_position(const rotary_job *job, size_t batch)
 {
-    const strided *view = &job->positions;
-    return view->data ? ulna_read_index(view->type, element_at(view, 0, 0, 0, batch)) : 0;
+    return ulna_grid_index(&job->positions, 0, batch, 0);
 }
 
 static int64_t token_position(const rotary_job *job, size_t batch, size_t token)
 {
-    const strided *view = &job->position_ids;
-    return view->data ? ulna_read_index(view->type, element_at(view, 0, 0, batch, token))
-                      : (int64_t)token;
+    return ulna_grid_index(&job->position_ids, batch, token, (int64_t)token);
 }
 
-static bool is_contiguous(const strided *view, size_t element_size)
+static bool is_contiguous(const ulna_grid *view, size_t element_size)
 {
     return view->strides[ELEMENT] == (ptrdiff_t)element_size;
 }
 
-static const void *contiguous_angles(const rotary_job *job, const strided *table, const void *row,
+static const void *contiguous_angles(const rotary_job *job, const ulna_grid *table, const void *row,
                                      size_t pairs, float *buffer)
 {
     const size_t size = job->table_element_size;
@@ -110,12 +80,13 @@ static void rotate_token(const rotary_job *job, size_t batch, size_t token)
             .partner = job->pairs,
             .type = job->x.type,
             .table_type = job->cosines.type,
-            .cosines = contiguous_angles(
-                job, &job->cosines, element_at(&job->cosines, 0, batch, row, pair), pairs, cosines),
-            .sines = contiguous_angles(job, &job->sines,
-                                       element_at(&job->sines, 0, batch, row, pair), pairs, sines),
-            .x = element_at(&job->x, batch, 0, token, element),
-            .y = element_at(&job->y, batch, 0, token, element),
+            .cosines =
+                contiguous_angles(job, &job->cosines,
+                                  ulna_grid_at(&job->cosines, 0, batch, row, pair), pairs, cosines),
+            .sines = contiguous_angles(
+                job, &job->sines, ulna_grid_at(&job->sines, 0, batch, row, pair), pairs, sines),
+            .x = ulna_grid_at(&job->x, batch, 0, token, element),
+            .y = ulna_grid_at(&job->y, batch, 0, token, element),
             .x_stride = job->x.strides[HEAD],
             .y_stride = job->y.strides[HEAD]};
         if (is_contiguous(&job->x, job->element_size) && is_contiguous(&job->y, job->element_size))
@@ -129,8 +100,8 @@ static void copy_unrotated(const rotary_job *job, size_t batch, size_t token)
 {
     const size_t first = 2 * job->pairs;
     for (size_t head = 0; head < job->heads; head++)
-        ulna_copy_strided(element_at(&job->y, batch, head, token, first), job->y.strides[ELEMENT],
-                          element_at(&job->x, batch, head, token, first), job->x.strides[ELEMENT],
+        ulna_copy_strided(ulna_grid_at(&job->y, batch, head, token, first), job->y.strides[ELEMENT],
+                          ulna_grid_at(&job->x, batch, head, token, first), job->x.strides[ELEMENT],
                           job->head_size - first, job->element_size);
 }
 
@@ -146,7 +117,10 @@ static void rotary_task(const void *argument, size_t first, size_t end, void *sc
     }
 }
 
-static bool is_position(int64_t value) { return value >= -MAX_POSITION && value <= MAX_POSITION; }
+static bool is_position(int64_t value)
+{
+    return value >= -ULNA_MAX_POSITION && value <= ULNA_MAX_POSITION;
+}
 
 static ulna_status check_rows(const ulna_call *call, const rotary_job *job, size_t batches,
                               int64_t table_rows)
@@ -221,12 +195,12 @@ ulna_status ulna_rotary(const ulna_context *context, const ulna_tensor *x,
         return ULNA_OK;
 
     const rotary_job job = {.kernels = ULNA_KERNELS(rotary, call.variant),
-                            .x = strided_of(x),
-                            .y = strided_of(y),
-                            .cosines = strided_of(cosines),
-                            .sines = strided_of(sines),
-                            .positions = strided_of(chosen.positions),
-                            .position_ids = strided_of(chosen.position_ids),
+                            .x = ulna_grid_of(x),
+                            .y = ulna_grid_of(y),
+                            .cosines = ulna_grid_of(cosines),
+                            .sines = ulna_grid_of(sines),
+                            .positions = ulna_grid_of(chosen.positions),
+                            .position_ids = ulna_grid_of(chosen.position_ids),
                             .heads = (size_t)x->shape[HEAD],
                             .tokens = (size_t)x->shape[TOKEN],
                             .head_size = (size_t)x->shape[ELEMENT],
