@@ -56,6 +56,8 @@ typedef struct {
     void (*cap)(float *scores, size_t count, float softcap);
     /* Adds terms to scores. A term of -inf gives -inf, whatever the score. */
     void (*add_terms)(float *scores, const float *terms, size_t count);
+    /* Adds the penalty where a bool or i32 mask hides a key. -inf replaces the term. */
+    void (*hide_terms)(float *terms, size_t count, ulna_type type, const void *mask, float penalty);
     void (*find_extremes)(const float *terms, size_t count, float *least, float *greatest);
     void (*weigh)(const ulna_softmax_block *block);
     bool (*all_finite)(const ulna_token_rows *rows);

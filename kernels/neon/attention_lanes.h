@@ -12,6 +12,19 @@ ULNA_INLINE vec vec_load_segments(const float *first, ptrdiff_t stride)
     return vec_load(first);
 }
 
+/* Tests of the first min(count, vec_lanes()) entries. */
+ULNA_INLINE vmask vmask_of_nonzero(const uint8_t *p, size_t count)
+{
+    const uint8x16_t bytes = count >= 4 ? neon_load_prefix(p, 4) : neon_load_prefix(p, count & 3);
+    const uint32x4_t own_byte = {0xff, 0xff00, 0xff0000, 0xff000000};
+    return vtstq_u32(vdupq_laneq_u32(vreinterpretq_u32_u8(bytes), 0), own_byte);
+}
+
+ULNA_INLINE vmask vmask_of_positive(const int32_t *p, size_t count)
+{
+    return vcgtzq_s32(vreinterpretq_s32_u8(neon_load_prefix(p, count * sizeof *p)));
+}
+
 /* The sum of each vector's lanes, as four floats. */
 ULNA_INLINE void vec_store_four_sums(float *p, vec a, vec b, vec c, vec d)
 {

@@ -21,6 +21,16 @@ ULNA_INLINE vec vec_load_segments(const float *first, ptrdiff_t stride)
                        vec_load_segment((const float *)ulna_step(first, row, stride)));
     return v;
 }
+
+ULNA_INLINE vmask vmask_of_nonzero(const uint8_t *p, size_t count)
+{
+    return svcmpne_n_u32(sve_all(), svld1ub_u32(vmask_first(count), p), 0);
+}
+
+ULNA_INLINE vmask vmask_of_positive(const int32_t *p, size_t count)
+{
+    return svcmpgt_n_s32(sve_all(), svld1_s32(vmask_first(count), p), 0);
+}
 #else
 ULNA_INLINE void vec_scale_and_add_f32(float *p, float factor, vec v)
 {

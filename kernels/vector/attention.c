@@ -5,6 +5,7 @@
 #include "kernels/vector/exp2.h"
 
 #include "attention_lanes.h"
+#include "whole_vectors.h"
 
 ULNA_INLINE void transpose_to(ulna_type type, ulna_token_rows rows, vec factor, void *columns)
 {
@@ -54,6 +55,28 @@ static void add_terms(float *scores, const float *terms, size_t count)
         const vmask excluded = vec_eq(term, vec_splat(-INFINITY));
         vec_store(scores + i, vec_select(excluded, term, vec_add(vec_load(scores + i), term)));
     }
+}
+
+ULNA_INLINE void hide_terms_as(ulna_type type, float *terms, size_t count, const void *mask,
+                               float penalty)
+{
+    const vec added = vec_splat(penalty);
+    const vmask excludes = vec_eq(added, vec_splat(-INFINITY));
+    for (size_t i = 0; i < count; i += vec_lanes()) {
+        const vmask keeps = type == ULNA_BOOL
+                                ? vmask_of_nonzero((const uint8_t *)mask + i, count - i)
+                                : vmask_of_positive((const int32_t *)mask + i, count - i);
+        const vec term = vec_load(terms + i);
+        vec_store(terms + i, vec_select(keeps, term, vec_select(excludes, added, vec_add(term, added))));
+    }
+}
+
+static void hide_terms(float *terms, size_t count, ulna_type type, const void *mask, float penalty)
+{
+    if (type == ULNA_BOOL)
+        hide_terms_as(ULNA_BOOL, terms, count, mask, penalty);
+    else
+        hide_terms_as(ULNA_I32, terms, count, mask, penalty);
 }
 
 static void find_extremes(const float *terms, size_t count, float *least, float *greatest)
@@ -129,7 +152,7 @@ static vec weigh_column(const ulna_softmax_block *block, size_t at, size_t count
 static void weigh_narrow(const ulna_softmax_block *block)
 {
     const size_t width = block->width, lanes = vec_lanes(), used = block->count * width;
-    const size_t count = ulna_divide_up(used, lanes);
+    const size_t count = vec_whole_vectors(used + lanes - 1);
     float spread[VEC_MAX_LANES];
     vec_store(block->scores + used, vec_splat(-INFINITY));
     vec_store(spread, column_maximum(block->scores, count, lanes, vec_splat(-INFINITY)));
@@ -224,5 +247,4 @@ static void scale_rows(const ulna_token_rows *from, const float *factors, const 
         scale_rows_to(ULNA_F16, *from, factors, *to);
 }
 
-const ulna_attention_kernels VEC_TABLE(attention) = {
-    transpose, cap, add_terms, find_extremes, weigh, all_finite, scale_rows};
+const ulna_attention_kernels VEC_TABLE(attention) = {transpose, cap, add_terms, hide_terms, find_extremes, weigh, all_finite, scale_rows};

@@ -7,18 +7,23 @@
 #include "kernels/vector/vec.h"
 
 #include "attention_lanes.h"
+#include "ordered_fma.h"
+#include "whole_vectors.h"
 
 #define FOUR_TIMES(STEP, argument) \
     STEP(0, argument) STEP(1, argument) STEP(2, argument) STEP(3, argument)
 #define SUMS(i) s##i##0, s##i##1, s##i##2, s##i##3
 #define ZERO_SUMS(i, zero) vec s##i##0 = zero, s##i##1 = zero, s##i##2 = zero, s##i##3 = zero;
 
-/* Row i of the sums gains x0 to x3, times one lane of a segment. */
-#define ADD_BY_LANE(i, segment, lane)                   \
-    s##i##0 = vec_fma_lane(x0, segment, lane, s##i##0); \
-    s##i##1 = vec_fma_lane(x1, segment, lane, s##i##1); \
-    s##i##2 = vec_fma_lane(x2, segment, lane, s##i##2); \
-    s##i##3 = vec_fma_lane(x3, segment, lane, s##i##3);
+/* Row i of the sums gains `vectors` of x0 to x3, times one lane of a segment. */
+#define ADD_BY_LANE(i, segment, lane) \
+    VEC_ORDERED_FMA_LANE(s##i##0, x0, segment, lane); \
+    if (vectors > 1) \
+        VEC_ORDERED_FMA_LANE(s##i##1, x1, segment, lane); \
+    if (vectors > 2) { \
+        VEC_ORDERED_FMA_LANE(s##i##2, x2, segment, lane); \
+        VEC_ORDERED_FMA_LANE(s##i##3, x3, segment, lane); \
+    }
 
 /* The same, times a whole vector. */
 #define ADD_BY_VECTOR(i, expression)       \
@@ -67,16 +72,19 @@ ULNA_INLINE void store_vectors(float *p, size_t count, vec a, vec b, vec c, vec 
 }
 
 #define LOAD_KEY_SEGMENT(i, d) const vsegment k##i = vec_load_segment((const vlane *)key##i + (d));
-#define ADD_KEY_LANE(i, lane) ADD_BY_LANE(i, k##i, (lane) % VEC_SEGMENT_LANES)
 #define ADD_KEY_ELEMENT(i, d) ADD_BY_VECTOR(i, vec_load_splat((const vlane *)key##i + (d)))
-#define ADD_HEAD_ELEMENT(lane, base)                                                   \
-    if ((base) < VEC_SEGMENT_LANES) {                                                  \
-        LOAD_VECTORS(VEC_LANE_TYPE, q + ((base) + lane) * width, vec_lanes(), vectors) \
-        ADD_KEY_LANE(0, (base) + lane)                                                 \
-        ADD_KEY_LANE(1, (base) + lane)                                                 \
-        ADD_KEY_LANE(2, (base) + lane)                                                 \
-        ADD_KEY_LANE(3, (base) + lane)                                                 \
+#define ADD_HEAD_ELEMENT(lane, unused) \
+    { \
+        LOAD_VECTORS(VEC_LANE_TYPE, q + lane * width, vec_lanes(), vectors) \
+        ADD_BY_LANE(0, k0, lane) \
+        ADD_BY_LANE(1, k1, lane) \
+        ADD_BY_LANE(2, k2, lane) \
+        ADD_BY_LANE(3, k3, lane) \
+        VEC_END_PAIR(x0, x1); \
     }
+#define EIGHT_TIMES(STEP, argument) \
+    FOUR_TIMES(STEP, argument) STEP(4, argument) STEP(5, argument) STEP(6, argument) STEP(7, argument)
+#define EACH_SEGMENT_LANE VEC_BY_WIDTH(FOUR_TIMES, EIGHT_TIMES)
 #define STORE_WIDE(i, to)                              \
     store_vectors((to) + i * width, vectors, SUMS(i)); \
     check = note_overflow(check, vectors, SUMS(i));
@@ -94,8 +102,7 @@ ULNA_INLINE bool score_wide(const vlane *queries, size_t vectors, ulna_token_row
         const vlane *q = queries;
         for (size_t d = 0; d < whole; d += VEC_SEGMENT_LANES, q += VEC_SEGMENT_LANES * width) {
             FOUR_TIMES(LOAD_KEY_SEGMENT, d)
-            FOUR_TIMES(ADD_HEAD_ELEMENT, 0)
-            FOUR_TIMES(ADD_HEAD_ELEMENT, 4)
+            EACH_SEGMENT_LANE(ADD_HEAD_ELEMENT, 0)
         }
         for (size_t d = whole; d < keys.size; d++, q += width) {
             LOAD_VECTORS(VEC_LANE_TYPE, q, vec_lanes(), vectors)
@@ -113,8 +120,8 @@ ULNA_INLINE bool score_wide(const vlane *queries, size_t vectors, ulna_token_row
 ULNA_INLINE void score_narrow(const vlane *queries, size_t width, ulna_type type,
                               ulna_token_rows keys, float *scores)
 {
-    const size_t whole = keys.size - keys.size % vec_lanes();
-    const size_t pitch = ulna_round_up(keys.size, vec_lanes());
+    const size_t whole = vec_whole_vectors(keys.size) * vec_lanes();
+    const size_t pitch = whole < keys.size ? whole + vec_lanes() : whole;
     for (size_t first = 0; first < keys.count; first += 4, scores += 4 * width) {
         FOUR_TIMES(POINT_AT_KEY, first)
         FOUR_TIMES(ZERO_SUMS, vec_zero())
@@ -192,7 +199,10 @@ ULNA_INLINE void scale_and_add_vectors(float *p, float factor, size_t count, vec
     }
 }
 
-#define ADD_WEIGHT_LANE(i, segment) ADD_BY_LANE(i, segment, i)
+#define ADD_WEIGHT_LANE(i, segment) \
+ if (i < rows) { \
+ ADD_BY_LANE(i, segment, i) \
+ }
 #define ADD_ONE_VALUE(unused_i, unused)                                                      \
     {                                                                                        \
         const vsegment w = vec_load_segment(weights);                                        \
@@ -205,6 +215,7 @@ ULNA_INLINE void scale_and_add_vectors(float *p, float factor, size_t count, vec
         ADD_WEIGHT_LANE(1, w)                                                                \
         ADD_WEIGHT_LANE(2, w)                                                                \
         ADD_WEIGHT_LANE(3, w)                                                                \
+        VEC_END_PAIR(x0, x1); \
         weights += width;                                                                    \
         value += values.stride;                                                              \
     }

@@ -4,6 +4,7 @@
 
 #include "kernels/scalar/elements.h"
 #include "src/attention/panel.h"
+#include "src/core/loop.h"
 
 static bool entry_keeps(ulna_type type, const void *entry)
 {
@@ -23,24 +24,6 @@ bool ulna_row_sees_key(const query_panel *panel, size_t row, size_t key)
            ulna_get_real(p->bias.type, element_of_row(panel, &p->bias, row, key), 0) != -INFINITY;
 }
 
-/* Written without branches, so that compilers vectorize it where the stride is a constant. */
-ULNA_INLINE void hide_terms(float *restrict terms, size_t count, ulna_type type,
-                            const void *restrict entries, ptrdiff_t stride, float penalty)
-{
-    const uint32_t excludes = penalty == -INFINITY ? UINT32_MAX : 0;
-    uint32_t penalty_bits;
-    memcpy(&penalty_bits, &penalty, sizeof penalty);
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t hidden = (uint32_t)entry_keeps(type, ulna_step(entries, i, stride)) - 1;
-        union {
-            float value;
-            uint32_t bits;
-        } term = {terms[i]}, added = {.bits = penalty_bits & hidden};
-        term.bits &= ~(hidden & excludes);
-        terms[i] = term.value + added.value;
-    }
-}
-
 static void read_row(const query_panel *panel, size_t row, key_range keys, float *terms)
 {
     const ulna_attention_problem *p = panel->problem;
@@ -55,13 +38,13 @@ static void read_row(const query_panel *panel, size_t row, key_range keys, float
     if (!p->mask.type)
         return;
     const void *entries = element_of_row(panel, &p->mask, row, keys.first);
-    const ptrdiff_t stride = p->mask.strides[3];
-    if (p->mask.type == ULNA_BOOL && stride == 1)
-        hide_terms(terms, count, ULNA_BOOL, entries, 1, p->mask_penalty);
-    else if (p->mask.type == ULNA_I32 && stride == 4)
-        hide_terms(terms, count, ULNA_I32, entries, 4, p->mask_penalty);
-    else
-        hide_terms(terms, count, p->mask.type, entries, stride, p->mask_penalty);
+    const ptrdiff_t stride = p->mask.strides[3], size = p->mask.type == ULNA_BOOL ? 1 : 4;
+    if (stride != size) {
+        void *gathered = scratch_at(panel, panel->schedule->terms_at);
+        ulna_copy_strided(gathered, size, entries, stride, count, (size_t)size);
+        entries = gathered;
+    }
+    panel->schedule->kernels->hide_terms(terms, count, p->mask.type, entries, p->mask_penalty);
 }
 
 /* Whether all rows have the same terms, as under a padding mask. */
