@@ -80,7 +80,7 @@ ULNA_INLINE vec vec_coefficient(const vcoefficient *c) { return *c; }
 ULNA_INLINE vec vec_fma_constant(vec a, vec b, const vcoefficient *c)
 {
     vec addend;
-    __asm__("ldr %q0, %1" : "=w"(addend) : "m"(*c), "w"(a));
+    __asm__("ldr %q0, [%1]" : "=w"(addend) : "r"(c), "w"(a));
     return vec_fma(a, b, addend);
 }
 

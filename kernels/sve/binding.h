@@ -95,9 +95,9 @@ ULNA_INLINE vec vec_coefficient(const vcoefficient *c) { return vec_load_splat(c
 ULNA_INLINE vec vec_fma_constant(vec a, vec b, const vcoefficient *c)
 {
     vec addend;
-    __asm__(SVE_LOAD_SPLAT " %0." SVE_ARRANGEMENT ", %2/z, %1"
+    __asm__(SVE_LOAD_SPLAT " %0." SVE_ARRANGEMENT ", %2/z, [%1]"
             : "=w"(addend)
-            : "Q"(*c), "Upl"(sve_all()), "w"(a));
+            : "r"(c), "Upl"(sve_all()), "w"(a));
     return vec_fma(a, b, addend);
 }
 
