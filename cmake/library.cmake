@@ -47,9 +47,14 @@ function(ulna_bind target binding)
   # Link-time optimization could move this instruction set into code that runs before detection.
   set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
   target_compile_options(${target} PRIVATE ${ulna_${binding}_flags} -fno-lto -fno-tree-vectorize)
-  # GCC stops interleaving a loop's vectors after 32 loads, and a polynomial's constants are loads.
+  # GCC does not reorder across more than 32 memory accesses, which unrolled loops exceed.
   target_compile_options(${target} PRIVATE $<$<C_COMPILER_ID:GNU>:--param=max-pending-list-length=256>)
 endfunction()
+
+# GCC would rather save a register than interleave a long function's four vectors.
+set_source_files_properties(kernels/vector/activation.c PROPERTIES
+  COMPILE_OPTIONS
+  "$<$<AND:$<C_COMPILER_ID:GNU>,$<STREQUAL:$<TARGET_PROPERTY:NAME>,ulna_neon>>:-fno-sched-pressure>")
 
 set(ulna_bindings "")
 if(ULNA_HAVE_NEON)

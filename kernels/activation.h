@@ -39,7 +39,7 @@
     X(thresholded_relu, 1, CHEAP, ONCE,  WIDENED, 256, 256) \
     X(shrink,           2, CHEAP, ONCE,  WIDENED, 256, 256) \
     X(abs,              0, CHEAP, ONCE,  NATIVE,  256, 256) \
-    X(sqrt,             0, HEAVY, ONCE,  NATIVE,  256, 256) \
+    X(sqrt,             0, CHEAP, ONCE,  NATIVE,  256, 256) \
     X(square,           0, CHEAP, ONCE,  NATIVE,  256, 256) \
     X(exp,              0, HEAVY, OFTEN, NATIVE,  128, 256) \
     X(log,              0, HEAVY, OFTEN, WIDENED, 256, 256) \

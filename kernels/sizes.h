@@ -29,4 +29,10 @@ static inline void *ulna_step(const void *base, size_t index, ptrdiff_t stride)
     return (char *)base + (ptrdiff_t)index * stride;
 }
 
+/* The bytes in an element of a type that is known to be valid: a hex digit for each ulna_type. */
+static inline size_t ulna_size_of(int32_t type)
+{
+    return (size_t)(UINT64_C(0x18844221182240) >> 4 * type & 15);
+}
+
 #endif

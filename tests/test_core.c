@@ -13,19 +13,32 @@ static ulna_context reporting(void)
     return context;
 }
 
+/* Like floor, this turns 0.5 into 0. It has a short cut past the shared checks, which must agree.
+ */
+static ulna_status clamp_to_zero(const ulna_context *context, const ulna_tensor *x,
+                                 const ulna_tensor *y)
+{
+    return ulna_activate(context, x, y, ulna_clamp(0, 0));
+}
+
 static void expect(const ulna_context *context, ulna_tensor x, ulna_tensor y, ulna_status status,
                    const char *text)
 {
-    for (size_t i = 0; i < COUNT(memory); i++)
-        memory[i] = 0.5f;
-    const ulna_status got = ulna_floor(context, &x, &y);
-    if (status == ULNA_OK) {
-        assert_int_equal(got, ULNA_OK);
-        return;
+    float results[2][COUNT(memory)];
+    for (int op = 0; op < 2; op++) {
+        for (size_t i = 0; i < COUNT(memory); i++)
+            memory[i] = 0.5f;
+        const ulna_status got = (op ? clamp_to_zero : ulna_floor)(context, &x, &y);
+        memcpy(results[op], memory, sizeof memory);
+        if (status == ULNA_OK) {
+            assert_int_equal(got, ULNA_OK);
+            continue;
+        }
+        assert_failure(got, &error, status, text);
+        for (size_t i = 0; i < COUNT(memory); i++)
+            assert_true(memory[i] == 0.5f);
     }
-    assert_failure(got, &error, status, text);
-    for (size_t i = 0; i < COUNT(memory); i++)
-        assert_true(memory[i] == 0.5f);
+    assert_memory_equal(results[0], results[1], sizeof memory);
 }
 
 static void expect_invalid(ulna_tensor x, ulna_tensor y, const char *text)
@@ -102,12 +115,25 @@ static void malformed_views_are_refused(void **state)
                    "x: the strides reach past the address space");
     expect_invalid(matrix(0, 2, 3, -(INT64_C(1) << 60), 1), good,
                    "x: the strides reach past the address space");
+    expect_invalid(matrix(0, 3, 3, 3, 1), good, "y: wrong extent");
+    expect_invalid(matrix(0, -2, 3, 3, 1), matrix(0, -2, 3, 3, 1),
+                   "x: extents must not be negative");
     ulna_tensor x = matrix(0, 2, 3, 3, 1);
     x.rank = 9;
     expect_invalid(x, good, "x: rank must be from 0 to 8: 9");
     x.rank = 2;
     x.reserved[2] = memory;
     expect(&context, x, good, ULNA_UNSUPPORTED, "x: reserved");
+}
+
+static void types_have_their_sizes(void **state)
+{
+    (void)state;
+    static const size_t sizes[] = {0, 4, 2, 2, 8, 1, 1, 2, 2, 4, 4, 8, 8, 1, 0};
+    for (ulna_type type = 0; type < (ulna_type)COUNT(sizes); type++)
+        assert_int_equal(ulna_type_size(type), sizes[type]);
+    assert_string_equal(ulna_type_name(ULNA_BF16), "bf16");
+    assert_string_equal(ulna_type_name(-1), "unknown");
 }
 
 static void an_error_carries_its_parts(void **state)
@@ -130,6 +156,8 @@ static void provable_overlap_is_refused(void **state)
     expect_invalid(x, matrix(1, 4, 4, 8, 1),
                    "x: must be the output's very view, or not overlap it");
     expect_invalid(x, matrix(0, 4, 4, 1, 8), "not overlap");
+    expect_invalid(matrix(0, 4, 4, 4, 1), matrix(15, 4, 4, 4, 1), "not overlap");
+    expect_invalid(matrix(15, 4, 4, 4, 1), matrix(0, 4, 4, 4, 1), "not overlap");
     expect_invalid(x, matrix(27, 4, 4, 4, 1), "not overlap");
     expect_invalid(x, matrix(24, 4, 4, -8, 1), "not overlap");
     expect_invalid(x, matrix(128, 4, 4, 0, 1),
@@ -257,6 +285,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(view_functions_describe_the_right_memory),
         cmocka_unit_test(malformed_views_are_refused),
+        cmocka_unit_test(types_have_their_sizes),
         cmocka_unit_test(an_error_carries_its_parts),
         cmocka_unit_test(provable_overlap_is_refused),
         cmocka_unit_test(odd_but_valid_views_work),

@@ -8,6 +8,7 @@
 /* Adding the shift rounds to a table step, and leaves FEXPA's operand in the low bits. */
 #define VEC_EXP2_SHIFT (VEC_BY_WIDTH(0x1.8p17f, 0x1p5f) + VEC_EXPONENT_BIAS)
 #define TWICE_EXP_STEP_F32 TWICE_EXP_TABLE_STEP_F32
+#define TWICE_EXP_STEP_F32_MIRRORED TWICE_EXP_TABLE_STEP_F32_MIRRORED
 
 VEC_POLYNOMIAL(exp2_slope, VEC_BY_WIDTH(EXP2_TABLE_STEP_F32, EXP2_TABLE_STEP_F16));
 

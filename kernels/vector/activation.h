@@ -25,18 +25,10 @@ ACTIVATION(clamp) { return vec_clamp(x, p[0], p[1]); }
 ACTIVATION(abs) { return vec_abs(x); }
 ACTIVATION(sqrt) { return vec_sqrt(x); }
 ACTIVATION(square) { return vec_mul(x, x); }
-ACTIVATION(exp) { return vec_exp_within_limits(vec_clamp(x, VEC_EXP_LOWEST, VEC_EXP_HIGHEST)); }
+ACTIVATION(exp) { return vec_exp_within_limits(vec_clamp(x, VEC_EXP_LOWEST, VEC_EXP_HIGHEST), 1); }
 
 /* A slope of 0 would turn -inf into NaN, so it is dispatched as relu. */
 ACTIVATION(leaky_relu) { return where_negative(x, vec_mul(x, vec_splat(p[0])), x); }
-
-/* x + 3 is exact near the root, where x / 6 + 1/2 would cancel. */
-ACTIVATION(hard_swish)
-{
-    x = vec_max(x, vec_splat(-3));
-    return vec_mul(x,
-                   vec_mul(vec_min(vec_add(x, vec_splat(3)), vec_splat(6)), vec_splat(1.0f / 6)));
-}
 
 /* expm1(x) where x is negative. Other lanes hold anything. */
 ULNA_INLINE vec expm1_of_negative(vec x)
@@ -70,10 +62,18 @@ ACTIVATION(gelu) { return gelu_from_tail(x, gelu_tail, ULNA_COUNT(gelu_tail)); }
 #include "kernels/vector/activation16.h"
 #endif
 
-#define ROUNDS_CHEAP 2
-#define ROUNDS_HEAVY 1
-#define DEFINE_ACTIVATION_KERNEL(kernel, name, type, rounds) \
-    VEC_DEFINE_KERNEL(kernel, type, 1, rounds,               \
-                      activate_##name(x, ((const ulna_activation *)parameters)->parameters))
+#define ACTIVATION_PARAMETERS(f) (((const ulna_activation *)(f))->parameters)
+
+/* Define the kernel name_suffix, for each cost in the table of activations. */
+#define DEFINE_CHEAP_KERNEL(name, suffix, type)                                  \
+    VEC_DEFINE_KERNEL(name##_##suffix, type, 1, (type) == VEC_LANE_TYPE ? 2 : 1, \
+                      activate_##name(x, ACTIVATION_PARAMETERS(parameters)))
+
+#define DEFINE_HEAVY_KERNEL(name, suffix, type)                  \
+    ULNA_INLINE vec name##_##suffix##_step(vec x, const void *f) \
+    {                                                            \
+        return activate_##name(x, ACTIVATION_PARAMETERS(f));     \
+    }                                                            \
+    VEC_DEFINE_LONG_KERNEL(name##_##suffix, type, name##_##suffix##_step)
 
 #endif

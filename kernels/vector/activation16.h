@@ -1,28 +1,40 @@
-/* The activations that take another route in fp16 lanes, where the exp(-x) of a sigmoid would
- * overflow long before the result reaches 0. Part of activation.h. */
+/* The activations that take another route in fp16 lanes. Part of activation.h. */
 #ifndef ULNA_KERNELS_VECTOR_ACTIVATION16_H
 #define ULNA_KERNELS_VECTOR_ACTIVATION16_H
 
-ACTIVATION(sigmoid)
+/* x + 3 is exact near the root, where x / 6 + 1/2 would cancel. */
+ACTIVATION(hard_swish)
 {
-    const vec e = vec_exp_of_negative_abs(x), one = vec_splat(1);
-    return vec_quotient(where_negative(x, e, one), vec_add(e, one));
+    x = vec_max(x, vec_splat(-3));
+    return vec_mul(x,
+                   vec_mul(vec_min(vec_add(x, vec_splat(3)), vec_splat(6)), vec_splat(1.0f / 6)));
 }
 
 VEC_POLYNOMIAL(gelu_tanh_tail, GELU_TANH_TAIL_F16);
 ACTIVATION(gelu_tanh) { return gelu_from_tail(x, gelu_tanh_tail, ULNA_COUNT(gelu_tanh_tail)); }
 
-VEC_CONSTANT(one, 1.0f);
-
-/* max(x, 0) - |x| * e / (1 + e) with e = exp(-|x|), whose scale comes last to keep small results.
+/* exp(-x) would overflow long before the sigmoid reaches 0. But with exp(x) = root^2 * exp(r), it
+ * is root^2 / (root^2 + exp(-r)). This leaves out one *root, which goes last to keep small results.
  */
+ULNA_INLINE vec sigmoid_over_root(vec x, vec *root)
+{
+    const vec r = vec_exp_remainder(vec_min(x, vec_splat(9)), root);
+    return vec_quotient(*root, vec_fma(*root, *root, VEC_EVALUATE(exp_double_step_mirrored, r)));
+}
+
+ACTIVATION(sigmoid)
+{
+    vec root;
+    const vec rest = sigmoid_over_root(vec_max(x, vec_splat(VEC_EXP_LOWEST)), &root);
+    return vec_mul(rest, root);
+}
+
 ACTIVATION(silu)
 {
-    vec scale;
-    const vec low = vec_max(vec_neg(vec_abs(x)), vec_splat(VEC_EXP_LOWEST));
-    const vec factor = vec_exp_factors(low, &scale);
-    const vec tail = vec_quotient(vec_mul(low, factor), vec_fma_constant(scale, factor, &one));
-    return vec_fma(tail, scale, vec_max(x, vec_zero()));
+    vec root;
+    x = vec_max(x, vec_splat(VEC_EXP_LOWEST));
+    const vec rest = sigmoid_over_root(x, &root);
+    return vec_mul(vec_mul(x, rest), root);
 }
 
 #endif

@@ -23,6 +23,18 @@ ACTIVATION(scaled_tanh) { return vec_mul(activate_tanh(times(x, p[1]), p), vec_s
 ACTIVATION(thresholded_relu) { return vec_select(vec_le(x, vec_splat(p[0])), vec_zero(), x); }
 ACTIVATION(log) { return vec_log(x); }
 
+/* A sixth that is one bit short, so that three of it are exact and x / 6 + 1/2 has its root at -3.
+ */
+#define SHORT_SIXTH 0x1.555554p-3f
+VEC_CONSTANT(three_sixths, 3 * SHORT_SIXTH);
+
+ACTIVATION(hard_swish)
+{
+    x = vec_max(x, vec_splat(-3));
+    return vec_mul(
+        x, vec_min(vec_fma_constant(x, vec_splat(SHORT_SIXTH), &three_sixths), vec_splat(1)));
+}
+
 ACTIVATION(shrink)
 {
     const vec above =
@@ -49,7 +61,7 @@ VEC_CONSTANT(one, 1.0f);
 ULNA_INLINE vec sigmoid_within_limit(vec x)
 {
     vec scale;
-    const vec factor = vec_exp_factors(vec_neg(vec_min(x, vec_splat(-VEC_EXP_LOWEST))), &scale);
+    const vec factor = vec_exp_factors(vec_min(x, vec_splat(-VEC_EXP_LOWEST)), -1, &scale);
     return vec_reciprocal(vec_horner_step(scale, factor, &one));
 }
 
@@ -91,7 +103,7 @@ VEC_POLYNOMIAL(log1p_unit, LOG1P_UNIT_F32);
 
 ACTIVATION(softplus)
 {
-    const vec e = vec_exp_of_negative_abs(x);
+    const vec e = vec_exp_within_limits(vec_min(vec_abs(x), vec_splat(-VEC_EXP_LOWEST)), -1);
     return vec_fma(e, VEC_EVALUATE(log1p_unit, e), vec_max(x, vec_zero()));
 }
 
@@ -99,7 +111,7 @@ ACTIVATION(softplus)
 ACTIVATION(mish)
 {
     x = vec_max(x, vec_splat(VEC_EXP_LOWEST));
-    const vec e = vec_exp_within_limits(vec_min(x, vec_splat(10)));
+    const vec e = vec_exp_within_limits(vec_min(x, vec_splat(10)), 1);
     const vec u = vec_fma(vec_mul(e, vec_splat(0.5f)), e, e);
     return vec_mul(x, vec_quotient(u, vec_add(u, vec_splat(1))));
 }

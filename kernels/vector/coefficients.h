@@ -16,17 +16,29 @@
 /* (2^r - 1) / r for |r| <= 1/64. Error under 6.3e-5. */
 #define EXP2_TABLE_STEP_F16(C) C(0x1.63p-1f)
 
-/* 2 exp(r) for |r| <= ln(2) / 2. Error under 3.8e-9. */
+/* A multiple of exp(r), over one step of the reduction. Error under 3.8e-9. */
 #define TWICE_EXP_WHOLE_STEP_F32(C)                                                \
     C(0x1p1f), C(0x1p1f), C(0x1.fffff8p-1f), C(0x1.55548cp-2f), C(0x1.555b82p-4f), \
         C(0x1.123cf6p-6f), C(0x1.686a4p-9f)
 
-/* 2 exp(r) for |r| <= ln(2) / 128. Error under 6.8e-9. */
+/* The same at -r. Error under 3.8e-9. */
+#define TWICE_EXP_WHOLE_STEP_F32_MIRRORED(C)                                         \
+    C(0x1p1f), C(-0x1p1f), C(0x1.fffff8p-1f), C(-0x1.55548cp-2f), C(0x1.555b82p-4f), \
+        C(-0x1.123cf6p-6f), C(0x1.686a4p-9f)
+
+/* A multiple of exp(r), over one step of the reduction. Error under 6.8e-9. */
 #define TWICE_EXP_TABLE_STEP_F32(C) C(0x1p1f), C(0x1.00003ep1f), C(0x1.000002p0f)
 
-/* exp(r) for |r| <= ln(2). Error under 1.1e-4. */
+/* The same at -r. Error under 6.8e-9. */
+#define TWICE_EXP_TABLE_STEP_F32_MIRRORED(C) C(0x1p1f), C(-0x1.00003ep1f), C(0x1.000002p0f)
+
+/* A multiple of exp(r), over one step of the reduction. Error under 1.1e-4. */
 #define EXP_DOUBLE_STEP_F16(C) \
     C(0x1p0f), C(0x1.ffcp-1f), C(0x1.004p-1f), C(0x1.5fp-3f), C(0x1.5p-5f)
+
+/* The same at -r. Error under 1.1e-4. */
+#define EXP_DOUBLE_STEP_F16_MIRRORED(C) \
+    C(0x1p0f), C(-0x1.ffcp-1f), C(0x1.004p-1f), C(-0x1.5fp-3f), C(0x1.5p-5f)
 
 /* q in expm1(k r) / k = r + r^2 q(r), for |k r| <= ln(2) / 2. Error under 1.4e-8. */
 #define EXPM1_K1_F32(C) \

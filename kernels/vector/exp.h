@@ -25,17 +25,26 @@ ULNA_INLINE vec vec_reduce_by_ln2(vec x, vec n, float steps)
 #define VEC_EXP_HIGHEST 88.8f
 
 VEC_POLYNOMIAL(twice_exp_step, TWICE_EXP_STEP_F32);
+VEC_POLYNOMIAL(twice_exp_step_mirrored, TWICE_EXP_STEP_F32_MIRRORED);
 VEC_CONSTANT(half_power_shift, VEC_EXP2_SHIFT - 1);
 
-/* exp(x) is *scale times the result, for x within those limits. The scale is half of
- * the power of two, since the exponent field cannot hold the largest one. */
-ULNA_INLINE vec vec_exp_factors(vec x, vec *scale)
+/* exp(sign * x) is *scale times the result, for a constant sign and sign * x within those limits.
+ * The scale is half of the power of two, since the exponent field cannot hold the largest one. */
+ULNA_INLINE vec vec_exp_factors(vec x, int sign, vec *scale)
 {
-    const vec shifted = vec_fma_constant(x, vec_splat((float)VEC_LOG2_E), &half_power_shift);
+    const vec shifted =
+        vec_fma_constant(x, vec_splat((float)(sign * VEC_LOG2_E)), &half_power_shift);
+    const vec r =
+        vec_reduce_by_ln2(x, vec_sub(shifted, vec_splat(VEC_EXP2_SHIFT - 1)), (float)sign);
     *scale = vec_exp2_of_shifted(shifted);
-    return VEC_EVALUATE(
-        twice_exp_step,
-        vec_reduce_by_ln2(x, vec_sub(shifted, vec_coefficient(&half_power_shift)), 1));
+    return sign > 0 ? VEC_EVALUATE(twice_exp_step, r) : VEC_EVALUATE(twice_exp_step_mirrored, r);
+}
+
+ULNA_INLINE vec vec_exp_within_limits(vec x, int sign)
+{
+    vec scale;
+    const vec factor = vec_exp_factors(x, sign, &scale);
+    return vec_mul(scale, factor);
 }
 
 #else
@@ -44,33 +53,26 @@ ULNA_INLINE vec vec_exp_factors(vec x, vec *scale)
 #define VEC_EXP_HIGHEST 11.25f
 
 VEC_POLYNOMIAL(exp_double_step, EXP_DOUBLE_STEP_F16);
+VEC_POLYNOMIAL(exp_double_step_mirrored, EXP_DOUBLE_STEP_F16_MIRRORED);
 VEC_CONSTANT(root_power_shift, VEC_WHOLE_SHIFT);
 
-/* exp(x) is *scale times the result, for x within those limits. Both factors carry half of the
- * power of two, so both are normal numbers even where their product is not. */
-ULNA_INLINE vec vec_exp_factors(vec x, vec *scale)
+/* The r in exp(x) = *root * *root * exp(r), for x within those limits. The root of the power of two
+ * is a normal number even where the result is not. */
+ULNA_INLINE vec vec_exp_remainder(vec x, vec *root)
 {
     const vec shifted = vec_fma_constant(x, vec_splat((float)(VEC_LOG2_E / 2)), &root_power_shift);
-    *scale = vec_whole_power(shifted);
-    const vec r = vec_reduce_by_ln2(x, vec_sub(shifted, vec_splat(VEC_WHOLE_SHIFT)), 2);
-    return vec_mul(*scale, VEC_EVALUATE(exp_double_step, r));
+    *root = vec_whole_power(shifted);
+    return vec_reduce_by_ln2(x, vec_sub(shifted, vec_splat(VEC_WHOLE_SHIFT)), 2);
+}
+
+ULNA_INLINE vec vec_exp_within_limits(vec x, int sign)
+{
+    vec root;
+    const vec r = vec_exp_remainder(sign > 0 ? x : vec_neg(x), &root);
+    return vec_mul(root, vec_mul(root, VEC_EVALUATE(exp_double_step, r)));
 }
 
 #endif
-
-/* exp(x) for x from VEC_EXP_LOWEST to VEC_EXP_HIGHEST. */
-ULNA_INLINE vec vec_exp_within_limits(vec x)
-{
-    vec scale;
-    const vec factor = vec_exp_factors(x, &scale);
-    return vec_mul(scale, factor);
-}
-
-/* exp(-|x|) */
-ULNA_INLINE vec vec_exp_of_negative_abs(vec x)
-{
-    return vec_exp_within_limits(vec_max(vec_neg(vec_abs(x)), vec_splat(VEC_EXP_LOWEST)));
-}
 
 /* Past this size, expm1 of a negative number rounds to -1 and tanh of half of it to 1. */
 #define VEC_EXPM1_LIMIT VEC_BY_WIDTH(18.5f, 9.25f)

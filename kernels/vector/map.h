@@ -85,4 +85,42 @@ ULNA_INLINE const char *vec_input_row(const ulna_block *block, size_t input, siz
     }                                                                                   \
     VEC_DEFINE_MAP(name, type, type, inputs, rounds, name##_step, VEC_PLAIN_WRITE)
 
+/* Defines a kernel on f32 or f16 from a long function, vec f(vec x, const void *parameters). One
+ * vector alone would wait on its own latencies, so a ragged end too goes four vectors at a time. */
+#define VEC_DEFINE_LONG_KERNEL(name, type, f)                                                    \
+    static void name(const ulna_block *__restrict block, const void *__restrict p)               \
+    {                                                                                            \
+        const ptrdiff_t lanes = (ptrdiff_t)vec_lanes(),                                          \
+                        size = lanes * (ptrdiff_t)vec_type_size(type);                           \
+        for (size_t row = 0; row < block->rows; row++) {                                         \
+            const char *x = vec_input_row(block, 0, row);                                        \
+            char *y = (char *)ulna_step(block->y, row, block->y_stride);                         \
+            ptrdiff_t left = (ptrdiff_t)block->columns;                                          \
+            for (; left > 2 * lanes; left -= 4 * lanes, x += 4 * size, y += 4 * size) {          \
+                const size_t third = (size_t)(left - 2 * lanes),                                 \
+                             fourth = left > 3 * lanes ? third - (size_t)lanes : 0;              \
+                const bool whole = !ULNA_UNLIKELY(left < 4 * lanes);                             \
+                vec v0 = vec_read(type, x, VEC_WHOLE), v1 = vec_read(type, x + size, VEC_WHOLE), \
+                    v2, v3;                                                                      \
+                if (whole)                                                                       \
+                    v2 = vec_read(type, x + 2 * size, VEC_WHOLE),                                \
+                    v3 = vec_read(type, x + 3 * size, VEC_WHOLE);                                \
+                else                                                                             \
+                    v2 = vec_load_part_as(type, x + 2 * size, 0, third),                         \
+                    v3 = vec_load_part_as(type, x + 3 * size, 0, fourth);                        \
+                v0 = f(v0, p), v1 = f(v1, p), v2 = f(v2, p), v3 = f(v3, p);                      \
+                vec_write(type, y, VEC_WHOLE, v0), vec_write(type, y + size, VEC_WHOLE, v1);     \
+                if (whole)                                                                       \
+                    vec_write(type, y + 2 * size, VEC_WHOLE, v2),                                \
+                        vec_write(type, y + 3 * size, VEC_WHOLE, v3);                            \
+                else                                                                             \
+                    vec_store_part_as(type, y + 2 * size, 0, third, v2),                         \
+                        vec_store_part_as(type, y + 3 * size, 0, fourth, v3);                    \
+            }                                                                                    \
+            for (; left > 0; left -= lanes, x += size, y += size)                                \
+                vec_store_part_as(type, y, 0, (size_t)left,                                      \
+                                  f(vec_load_part_as(type, x, 0, (size_t)left), p));             \
+        }                                                                                        \
+    }
+
 #endif

@@ -35,7 +35,7 @@ ulna_status ulna_check_input(const ulna_call *call, const char *name, const ulna
         return ULNA_FAIL(call, ULNA_UNSUPPORTED, name, "reserved fields must be null");
 
     /* An empty axis counts as 1 here, so that no product of the other axes can overflow. */
-    const size_t element_size = ulna_type_size(tensor->type);
+    const size_t element_size = ulna_size_of(tensor->type);
     size_t bytes = element_size;
     bool empty = false;
     for (int32_t axis = 0; axis < tensor->rank; axis++) {
@@ -126,7 +126,7 @@ ulna_status ulna_check_quantization(const ulna_call *call, const char *name,
 {
     ULNA_REQUIRE(call, tensor->scale >= FLT_MIN && tensor->scale <= FLT_MAX, name,
                  "scale must be a positive, normal number");
-    const int32_t codes = INT32_C(1) << 8 * ulna_type_size(tensor->type);
+    const int32_t codes = INT32_C(1) << 8 * ulna_size_of(tensor->type);
     const int32_t lowest = tensor->type == ULNA_U8 ? 0 : -codes / 2;
     ULNA_REQUIRE(call, tensor->zero_point >= lowest && tensor->zero_point < lowest + codes, name,
                  "zero_point must fit the type", tensor->zero_point);

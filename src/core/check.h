@@ -54,7 +54,7 @@ ulna_status ulna_check_same_or_apart(const ulna_call *call, const char *name,
  * an axis may carry any stride. */
 static inline ptrdiff_t ulna_byte_stride(const ulna_tensor *tensor, int32_t axis)
 {
-    const uint64_t stride = (uint64_t)tensor->strides[axis] * ulna_type_size(tensor->type);
+    const uint64_t stride = (uint64_t)tensor->strides[axis] * ulna_size_of(tensor->type);
     return tensor->shape[axis] > 1 ? (ptrdiff_t)stride : 0;
 }
 

@@ -75,11 +75,22 @@ ULNA_INLINE void copy_elements(void *to, ptrdiff_t to_stride, const void *from,
         memcpy(ulna_step(to, i, to_stride), ulna_step(from, i, from_stride), element_size);
 }
 
+/* Doubles what is already there, so that memcpy's wide stores do the work. */
+static void repeat_element(char *to, const void *element, size_t count, size_t element_size)
+{
+    const size_t bytes = count * element_size;
+    memcpy(to, element, element_size);
+    for (size_t done = element_size; done < bytes; done *= 2)
+        memcpy(to + done, to, ulna_min(done, bytes - done));
+}
+
 void ulna_copy_strided(void *to, ptrdiff_t to_stride, const void *from, ptrdiff_t from_stride,
                        size_t count, size_t element_size)
 {
     if (to_stride == (ptrdiff_t)element_size && from_stride == to_stride)
         memcpy(to, from, count * element_size);
+    else if (to_stride == (ptrdiff_t)element_size && from_stride == 0 && count > 16)
+        repeat_element(to, from, count, element_size);
     else if (element_size == 1)
         copy_elements(to, to_stride, from, from_stride, count, 1);
     else if (element_size == 2)

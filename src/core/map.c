@@ -91,7 +91,7 @@ void ulna_map(const ulna_call *call, const ulna_tensor *const *operands, size_t 
     ulna_loop_init(&job.loop, operands, operand_count, ULNA_ALL_AXES);
     const ulna_loop_axis *columns = &job.loop.axes[0];
     for (size_t k = 0; k < operand_count; k++) {
-        job.element_sizes[k] = operands[k] ? ulna_type_size(operands[k]->type) : 0;
+        job.element_sizes[k] = operands[k] ? ulna_size_of(operands[k]->type) : 0;
         if (columns->extent > 1 && columns->strides[k] != (ptrdiff_t)job.element_sizes[k])
             job.staged |= UINT32_C(1) << k;
     }

@@ -14,12 +14,12 @@ static size_t stride_bytes(const ulna_tensor *view, int32_t axis)
     const uint64_t magnitude = stride < 0 ? 0 - (uint64_t)stride : (uint64_t)stride;
     return magnitude > PTRDIFF_MAX
                ? SIZE_MAX
-               : ulna_saturating_mul((size_t)magnitude, ulna_type_size(view->type));
+               : ulna_saturating_mul((size_t)magnitude, ulna_size_of(view->type));
 }
 
 static reach reach_of(const ulna_tensor *view)
 {
-    reach total = {0, ulna_type_size(view->type)};
+    reach total = {0, ulna_size_of(view->type)};
     for (int32_t axis = 0; axis < view->rank; axis++) {
         if (view->shape[axis] <= 1)
             continue;
@@ -39,13 +39,29 @@ bool ulna_span_fits(const ulna_tensor *view)
     return !view->data || (span.below <= address && span.above <= UINTPTR_MAX - address);
 }
 
+/* Row-major, with or without padding: each stride clears all that the axes after it reach. */
+static bool is_nested(const ulna_tensor *view)
+{
+    int64_t reached = 0;
+    for (int32_t axis = view->rank - 1; axis >= 0; axis--) {
+        if (view->shape[axis] <= 1)
+            continue;
+        if (view->strides[axis] <= reached)
+            return false;
+        reached += view->strides[axis] * (view->shape[axis] - 1);
+    }
+    return true;
+}
+
 bool ulna_overlaps_itself(const ulna_tensor *view)
 {
+    if (is_nested(view))
+        return false;
     const size_t count = (size_t)ulna_element_count(view);
     if (count == 0)
         return false;
     const reach span = reach_of(view);
-    if (count * ulna_type_size(view->type) > span.below + span.above)
+    if (count * ulna_size_of(view->type) > span.below + span.above)
         return true;
     for (int32_t axis = 0; axis < view->rank; axis++) {
         if (view->shape[axis] == 1)
@@ -81,17 +97,31 @@ static bool holds_byte(const ulna_tensor *view, size_t offset)
             }
         }
         if (longest < 0)
-            return offset < ulna_type_size(view->type);
+            return offset < ulna_size_of(view->type);
         taken |= UINT32_C(1) << longest;
         offset -= stride * ulna_min(offset / stride, (size_t)view->shape[longest] - 1);
     }
+}
+
+/* reach_of for a view whose span is known to fit, at a fraction of the cost. */
+static reach checked_reach_of(const ulna_tensor *view)
+{
+    ptrdiff_t below = 0, above = 1;
+    for (int32_t axis = 0; axis < view->rank; axis++) {
+        const ptrdiff_t offset =
+            view->shape[axis] > 1 ? (ptrdiff_t)(view->strides[axis] * (view->shape[axis] - 1)) : 0;
+        below -= offset < 0 ? offset : 0;
+        above += offset > 0 ? offset : 0;
+    }
+    return (reach){(size_t)below * ulna_size_of(view->type),
+                   (size_t)above * ulna_size_of(view->type)};
 }
 
 bool ulna_views_overlap(const ulna_tensor *a, const ulna_tensor *b)
 {
     if (!a->data || !b->data)
         return false;
-    const reach a_span = reach_of(a), b_span = reach_of(b);
+    const reach a_span = checked_reach_of(a), b_span = checked_reach_of(b);
     const uintptr_t a_low = (uintptr_t)a->data - a_span.below,
                     a_high = (uintptr_t)a->data + a_span.above - 1;
     const uintptr_t b_low = (uintptr_t)b->data - b_span.below,
@@ -106,8 +136,7 @@ bool ulna_views_overlap(const ulna_tensor *a, const ulna_tensor *b)
 
 bool ulna_same_view(const ulna_tensor *a, const ulna_tensor *b)
 {
-    if (a->data != b->data || a->rank != b->rank ||
-        ulna_type_size(a->type) != ulna_type_size(b->type))
+    if (a->data != b->data || a->rank != b->rank || ulna_size_of(a->type) != ulna_size_of(b->type))
         return false;
     for (int32_t axis = 0; axis < a->rank; axis++)
         if (a->shape[axis] != b->shape[axis] ||

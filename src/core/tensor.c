@@ -4,27 +4,23 @@
 #include "kernels/compiler.h"
 #include "kernels/sizes.h"
 
-static const struct {
-    char name[7];
-    unsigned char size;
-} types[] = {
-    [ULNA_F32] = {"f32", 4},   [ULNA_F16] = {"f16", 2}, [ULNA_BF16] = {"bf16", 2},
-    [ULNA_F64] = {"f64", 8},   [ULNA_I8] = {"i8", 1},   [ULNA_U8] = {"u8", 1},
-    [ULNA_I16] = {"i16", 2},   [ULNA_U16] = {"u16", 2}, [ULNA_I32] = {"i32", 4},
-    [ULNA_U32] = {"u32", 4},   [ULNA_I64] = {"i64", 8}, [ULNA_U64] = {"u64", 8},
-    [ULNA_BOOL] = {"bool", 1},
+static const char type_names[][5] = {
+    [ULNA_F32] = "f32",   [ULNA_F16] = "f16", [ULNA_BF16] = "bf16", [ULNA_F64] = "f64",
+    [ULNA_I8] = "i8",     [ULNA_U8] = "u8",   [ULNA_I16] = "i16",   [ULNA_U16] = "u16",
+    [ULNA_I32] = "i32",   [ULNA_U32] = "u32", [ULNA_I64] = "i64",   [ULNA_U64] = "u64",
+    [ULNA_BOOL] = "bool",
 };
 
 static const ulna_tensor invalid_view = {.rank = -1};
 
 size_t ulna_type_size(ulna_type type)
 {
-    return (uint32_t)type < ULNA_COUNT(types) ? types[type].size : 0;
+    return (uint32_t)type < ULNA_COUNT(type_names) ? ulna_size_of(type) : 0;
 }
 
 const char *ulna_type_name(ulna_type type)
 {
-    return ulna_type_size(type) ? types[type].name : "unknown";
+    return ulna_type_size(type) ? type_names[type] : "unknown";
 }
 
 int64_t ulna_element_count(const ulna_tensor *tensor)

@@ -1,4 +1,4 @@
-/* ulna_activate, and its form with a prepared table. */
+/* Activations on tensors of any type and layout, and through a prepared table. */
 #include <string.h>
 
 #include "src/core/check.h"
@@ -32,20 +32,19 @@ static ulna_status activate_codes(ulna_call *call, const ulna_tensor *x, const u
     return ULNA_OK;
 }
 
-ulna_status ulna_activate(const ulna_context *context, const ulna_tensor *x, const ulna_tensor *y,
-                          ulna_activation f)
+ulna_status ulna_activate_any(const ulna_context *context, const ulna_tensor *x,
+                              const ulna_tensor *y, const ulna_activation *f)
 {
     ulna_call call;
     ULNA_TRY(ulna_call_begin(&call, context));
     ULNA_TRY(ulna_check_input(&call, "x", x, ULNA_FLOAT_TYPES | ULNA_QUANTIZED_TYPES));
     ULNA_TRY(ulna_check_output_like(&call, &y, x));
-    ULNA_TRY(ulna_check_activation(&call, "f", &f));
+    ULNA_TRY(ulna_check_activation(&call, "f", f));
     if (ULNA_TYPE_BIT(x->type) & ULNA_QUANTIZED_TYPES)
-        return activate_codes(&call, x, y, f);
-    call.variant = ulna_activation_variant(&call, &f, x->type);
+        return activate_codes(&call, x, y, *f);
+    call.variant = ulna_activation_variant(&call, f, x->type);
     if (!ulna_call_answer(&call))
-        ulna_map_unary(&call, x, y, ulna_activation_kernel_in(&call, call.variant, &f, x->type),
-                       &f);
+        ulna_map_unary(&call, x, y, ulna_activation_kernel_in(&call, call.variant, f, x->type), f);
     return ULNA_OK;
 }
 

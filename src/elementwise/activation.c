@@ -1,10 +1,12 @@
-/* Checks an activation, and picks its kernel. */
+/* Checks an activation and picks its kernel, which is all that a flat call needs. */
 #include "src/elementwise/activation.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "kernels/activation.h"
 #include "kernels/precise.h"
+#include "src/core/flat.h"
 #include "src/core/map.h"
 
 enum { ONCE, OFTEN };
@@ -45,6 +47,11 @@ ulna_status ulna_check_activation(const ulna_call *call, const char *name, const
     return ULNA_OK;
 }
 
+static int32_t sve_bits(const ulna_activation *f, ulna_type type)
+{
+    return type == ULNA_F16 ? kinds[f->kind].f16_sve_bits : kinds[f->kind].f32_sve_bits;
+}
+
 static bool needs_precise_kernel(const ulna_call *call, const ulna_activation *f)
 {
     return call->context.accuracy == ULNA_ACCURACY_PRECISE && kinds[f->kind].roundings == OFTEN;
@@ -74,8 +81,7 @@ ulna_variant ulna_activation_variant(const ulna_call *call, const ulna_activatio
 {
     if (needs_precise_kernel(call, f))
         return precise_variant(call, f, type);
-    return ulna_best_variant(call, type == ULNA_F16 ? kinds[f->kind].f16_sve_bits
-                                                    : kinds[f->kind].f32_sve_bits);
+    return ulna_best_variant(call, sve_bits(f, type));
 }
 
 /* fp16 arithmetic rounds the parameters too, which only some can afford. */
@@ -87,22 +93,50 @@ static bool parameters_suit_fp16(const ulna_activation *f)
     return f->kind != ULNA_ACTIVATION_ELU || size == 1;
 }
 
-ulna_map_kernel ulna_activation_kernel_in(const ulna_call *call, ulna_variant variant,
-                                          const ulna_activation *f, ulna_type type)
+ULNA_INLINE ulna_map_kernel fast_kernel(ulna_variant variant, const ulna_activation *f,
+                                        ulna_type type)
 {
-    if (needs_precise_kernel(call, f)) {
-        const ulna_map_kernel precise = precise_kernel(call, variant, f, type);
-        return precise ? precise
-                       : ulna_kernel_of_type(&ulna_activation_scalar.kinds[f->kind], type);
-    }
     const bool is_relu = f->kind == ULNA_ACTIVATION_LEAKY_RELU && f->parameters[0] == 0;
     const ulna_activation_kind kind = is_relu ? ULNA_ACTIVATION_RELU : f->kind;
     const ulna_activation_kernels *kernels = ULNA_KERNELS(activation, variant);
-    if (type == ULNA_F16 && parameters_suit_fp16(f)) {
-        const ulna_map_kernel native =
-            ULNA_HALF_KERNELS(activation, variant, kernels)->kinds[kind].f16;
-        if (native)
-            return native;
-    }
-    return ulna_kernel_of_type(&kernels->kinds[kind], type);
+    if (type == ULNA_F32)
+        return kernels->kinds[kind].f32;
+    const ulna_map_kernel native = ULNA_HALF_KERNELS(activation, variant, kernels)->kinds[kind].f16;
+    return native && parameters_suit_fp16(f) ? native : kernels->kinds[kind].f16;
+}
+
+ulna_map_kernel ulna_activation_kernel_in(const ulna_call *call, ulna_variant variant,
+                                          const ulna_activation *f, ulna_type type)
+{
+    if (!needs_precise_kernel(call, f))
+        return fast_kernel(variant, f, type);
+    const ulna_map_kernel precise = precise_kernel(call, variant, f, type);
+    return precise ? precise : ulna_kernel_of_type(&ulna_activation_scalar.kinds[f->kind], type);
+}
+
+/* Valid beyond doubt: the parameters that the kind takes are finite, and the others all zero bits.
+ */
+ULNA_INLINE bool is_ordinary(const ulna_activation *f)
+{
+    if ((uint32_t)f->kind >= ULNA_ACTIVATION_COUNT)
+        return false;
+    uint32_t bits[3];
+    memcpy(bits, f->parameters, sizeof bits);
+    const unsigned count = kinds[f->kind].parameter_count;
+    if (count == 0)
+        return (bits[0] | bits[1] | bits[2]) == 0;
+    return isfinite(f->parameters[0] - f->parameters[1]) && bits[2] == 0 &&
+           (count == 2 || (bits[1] == 0 && f->parameters[0] != 0));
+}
+
+ulna_status ulna_activate(const ulna_context *context, const ulna_tensor *x, const ulna_tensor *y,
+                          ulna_activation f)
+{
+    const uint32_t variants = ulna_known_variants();
+    const size_t count = ulna_flat_count(x, y);
+    if (ULNA_UNLIKELY(!count || !variants || !ulna_is_plain_context(context) || !is_ordinary(&f)))
+        return ulna_activate_any(context, x, y, &f);
+    const ulna_variant variant = ulna_cpu_best(variants, sve_bits(&f, x->type));
+    ulna_map_rows(fast_kernel(variant, &f, x->type), &f, 1, count, x->data, 0, y->data, 0);
+    return ULNA_OK;
 }

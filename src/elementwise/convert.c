@@ -15,7 +15,7 @@ static ulna_status begin_conversion(ulna_call *call, const ulna_context *context
     ULNA_TRY(ulna_check_input(call, "x", x, from));
     ULNA_TRY(ulna_check_input(call, "y", y, to));
     ULNA_TRY(ulna_check_output(call, "y", &y, y->type, x->rank, x->shape));
-    ulna_call_choose(call, 128);
+    ulna_call_choose(call, 256);
     return ulna_check_same_or_apart(call, "x", x, y);
 }
 

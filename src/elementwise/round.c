@@ -13,7 +13,7 @@ static ulna_status round_with(const ulna_context *context, const ulna_tensor *x,
     ULNA_TRY(ulna_call_begin(&call, context));
     ULNA_TRY(ulna_check_input(&call, "x", x, ULNA_FLOAT_TYPES));
     ULNA_TRY(ulna_check_output_like(&call, &y, x));
-    ulna_call_choose(&call, 128);
+    ulna_call_choose(&call, 256);
     if (!ulna_call_answer(&call))
         ulna_map_unary(&call, x, y, pick(call.variant, x->type), NULL);
     return ULNA_OK;

@@ -25,3 +25,12 @@ if(TARGET ulna::sleef)
     ulna_add_test(precise test_precise CPUS a53 a76)
   endif()
 endif()
+
+# How scripts/sweep starts the program, an argument on each line.
+set(command ${CMAKE_CROSSCOMPILING_EMULATOR})
+if(command)
+  list(APPEND command -cpu a64fx)
+endif()
+list(APPEND command $<TARGET_FILE:ulna-sweep>)
+list(JOIN command "\n" lines)
+file(GENERATE OUTPUT command CONTENT "${lines}\n")

@@ -183,8 +183,10 @@ int main(int argc, char **argv)
                 optind < argc ? argv[optind] : pattern);
         return 2;
     }
+    /* In fp32, neon-fp16 is neon's very code. */
     if (!options.variants)
-        options.variants = variants_named(NULL);
+        options.variants =
+            variants_named(NULL) & ~(options.type == ULNA_F32 ? variants_named("neon-fp16") : 0);
 
     puts("activation\ttype\ttier\tvariant\tinputs\tulps\tulps_at\tabsolute\tabsolute_at\tfailures");
     size_t swept = 0, failed = 0;

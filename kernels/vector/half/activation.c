@@ -1,7 +1,6 @@
 #include "kernels/vector/activation.h"
 
-#define DEFINE_NATIVE(name, cost) \
-    DEFINE_ACTIVATION_KERNEL(name##_f16, name, ULNA_F16, ROUNDS_##cost)
+#define DEFINE_NATIVE(name, cost) DEFINE_##cost##_KERNEL(name, f16, ULNA_F16)
 #define DEFINE_WIDENED(name, cost)
 #define DEFINE_KERNEL(name, parameters, cost, roundings, half, ...) DEFINE_##half(name, cost)
 ULNA_FOR_EACH_ACTIVATION(DEFINE_KERNEL)
