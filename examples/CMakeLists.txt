@@ -1,1 +1,13 @@
-# The examples.
+# The examples see only the public headers, as any other user does.
+foreach(name embed generate)
+  add_executable(${name} ${name}.c runtime.c weights.c)
+  target_compile_features(${name} PRIVATE c_std_11)
+  target_link_libraries(${name} PRIVATE ulna::static)
+  if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+    target_compile_options(${name} PRIVATE -Wall -Wextra -Wshadow $<$<BOOL:${ULNA_WERROR}>:-Werror>)
+  endif()
+  # So that QEMU or a board needs no libraries. Sanitizers cannot be linked that way.
+  if(CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_C_FLAGS MATCHES -fsanitize)
+    target_link_options(${name} PRIVATE -static)
+  endif()
+endforeach()

@@ -1,0 +1,128 @@
+"""The examples against their references. scripts/test --all builds the programs and runs this."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tokenizers import Padding
+
+import embed
+import generate
+import models
+import onnxruntime
+
+HERE = Path(__file__).resolve().parent
+SVE = "max,pauth=off,sve-default-vector-length=32"
+SENTENCES = ["A cat sleeps.", "Kittens nap", "Rain"]
+
+
+def program(name, cpu=None):
+    return models.program(name, cpu, models.BUILD)
+
+
+def variants_in(report):
+    return {line.split()[1] for line in report.splitlines() if line.startswith("ulna_")}
+
+
+def assert_ran_on(best, report):
+    assert best in variants_in(report)
+    assert "scalar" not in variants_in(report)
+
+
+@pytest.fixture(scope="module")
+def reference_embeddings():
+    tokenizer = models.load_tokenizer(embed.MODEL)
+    batch = tokenizer.encode_batch(SENTENCES, padding=Padding())
+    ids = np.array([sentence.ids for sentence in batch])
+    mask = np.array([sentence.attention_mask for sentence in batch])
+    assert len(set(mask.sum(axis=1))) == len(SENTENCES)
+    model = onnxruntime.InferenceSession(
+        models.download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    )
+    inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+    sums = np.einsum("btw,bt->bw", model.run(None, inputs)[0].astype(np.float64), mask)
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(("fp16", "least"), [(False, 0.99999), (True, 0.999)])
+@pytest.mark.parametrize(
+    ("cpu", "best"), [("cortex-a53", "neon"), ("cortex-a76", "neon-fp16"), (SVE, "sve")]
+)
+def test_embeddings_match_onnx_runtime(reference_embeddings, capfd, cpu, best, fp16, least):
+    embeddings = embed.embed(program("embed", cpu), SENTENCES, fp16).astype(np.float64)
+    assert_ran_on(best, capfd.readouterr().err)
+    lengths = np.linalg.norm(embeddings, axis=1)
+    np.testing.assert_allclose(lengths, 1, atol=1e-5)
+    assert ((embeddings * reference_embeddings).sum(axis=1) / lengths).min() >= least
+
+
+@pytest.mark.parametrize(
+    ("cpu", "best", "fp16"),
+    [("cortex-a53", "neon", False), (SVE, "sve", False), (None, None, True)],
+)
+def test_tokens_match_transformers(capfd, cpu, best, fp16):
+    recorded = json.loads((HERE / "recorded_tokens.json").read_text())
+    prompt = models.tokenize(models.load_tokenizer(generate.MODEL), recorded["text"], 100)
+    assert prompt == recorded["prompt"]
+    tokens = generate.generate(program("generate", cpu), prompt, 8, fp16)
+    assert list(tokens) == recorded["generated"]
+    if cpu:
+        assert_ran_on(best, capfd.readouterr().err)
+
+
+def run_command(*arguments):
+    command = [HERE.parent / "scripts/example", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False, cwd="/")
+
+
+def test_the_command_prints_similarities_and_variants():
+    done = run_command("embed", *SENTENCES)
+    assert done.returncode == 0, done.stderr
+    cat, kittens, rain = map(float, done.stdout.split()[:3])
+    assert cat == 1 > kittens > rain
+    assert variants_in(done.stderr)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["embed", "fine", ""], "is empty"),
+        (["embed", "\u200b"], "no character that the model reads"),
+        (["embed", b"caf\xe9"], "not valid UTF-8"),
+        (["embed", "word " * 255], "257 tokens, and the limit is 256"),
+        (["generate", " "], "is empty"),
+        (["generate", "--tokens", "8190", "Once upon a time"], "4 tokens, and the limit is 2"),
+        (["generate", "--tokens", "0", "Hello"], "--tokens must be"),
+    ],
+)
+def test_bad_text_is_refused(arguments, message):
+    done = run_command(*arguments)
+    assert done.returncode != 0
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("weights", "ids", "message"),
+    [
+        ("missing", "101", "No such file"),
+        ("truncated", "101", "truncated in 'words'"),
+        ("foreign", "101", "not this model's weights"),
+        ("whole", "", "is empty"),
+        ("whole", "101 x", "expected a number"),
+        ("whole", "1 " * 257, "the limit is 256"),
+        ("whole", "30522", "ulna_embed_layer_norm: "),
+    ],
+)
+def test_bad_weights_and_ids_are_refused(tmp_path, weights, ids, message):
+    whole = models.export(embed.MODEL, embed.arrange, fp16=False)
+    (tmp_path / "whole").symlink_to(whole)
+    with whole.open("rb") as file:
+        (tmp_path / "truncated").write_bytes(file.read(1000))
+    (tmp_path / "foreign").write_bytes(bytes(1000))
+    command = [*program("embed"), tmp_path / weights, ids]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert message in done.stderr
