@@ -1,6 +1,6 @@
 /* The last step of an fp16 RMS norm, in fp16 lanes. Conversions bound the fp32 kernel, and this
- * needs none. The factor and x * factor are each kept in two parts, so that y is still rounded
- * only once, to within a small fraction of its last place. */
+ * needs none. The factor and x * factor are each kept in two parts, so that only y is rounded.
+ * The parts are good to about 2^-25, the spacing of the least fp16 values. */
 #include "kernels/normalize.h"
 #include "kernels/vector/vec.h"
 
