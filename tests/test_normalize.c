@@ -99,6 +99,8 @@ static void channel_ops_take_both_layouts(void **state)
     trial t = norm_trial(&three, SHAPE(ULNA_F32, 2, 6, 7));
     t.operands[SLOT_SCALE].shape = t.operands[SLOT_BIAS].shape = SHAPE(ULNA_F16, 3);
     check_trial(&t, TRY_CHANNELS_LAST);
+    t.operands[SLOT_X].shape = t.operands[SLOT_Y].shape = SHAPE(ULNA_F32, 2, 0, 7);
+    check_trial(&t, 0);
 }
 
 /* Inside padding that holds NaN, which must neither reach a result nor change. */

@@ -5,6 +5,7 @@
 #include "kernels/vector/normalize.h"
 
 #include "reused_addend.h"
+#include "whole_vectors.h"
 
 typedef struct {
     size_t fours;      /* of vectors in the body */
@@ -16,7 +17,7 @@ typedef struct {
 
 ULNA_INLINE row_shape shape_of(size_t columns)
 {
-    const size_t lanes = vec_lanes(), body = (columns - 1) / lanes;
+    const size_t lanes = vec_lanes(), body = vec_whole_vectors(columns - 1);
     const size_t last_count = ulna_min(columns, lanes), last = columns - last_count;
     const row_shape shape = {body / 4, body % 4, last, last_count, body * lanes - last};
     return shape;

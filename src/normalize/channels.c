@@ -81,8 +81,6 @@ ulna_status ulna_group_norm(const ulna_context *context, const ulna_tensor *x, i
                  "must be positive and divide the channels", groups, x->shape[CHANNEL_AXIS]);
     if (x->rank == ULNA_MAX_RANK)
         return ULNA_FAIL(&c.call, ULNA_UNSUPPORTED, "x", "rank must be at most 7", x->rank);
-    if (x->shape[CHANNEL_AXIS] == 0)
-        return finish(&c, 0);
     split_channels(&c, groups);
     return finish(&c, groups);
 }
