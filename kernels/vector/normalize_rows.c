@@ -32,10 +32,9 @@ typedef struct {
 
 ULNA_INLINE void *row_of(const ulna_norm_tile *tile, int k, size_t row, bool present)
 {
-    return present ? ulna_step(tile->data[k], row, tile->strides[k]) : tile->data[NORM_X];
+    return present ? ulna_step(tile->data[k], row, tile->strides[k]) : NULL;
 }
 
-/* Whatever is absent points into x, so that a cursor can move without asking. */
 ULNA_INLINE cursor start_of(ulna_type type, bool adds, const ulna_norm_tile *tile, size_t row)
 {
     cursor at;
@@ -46,13 +45,6 @@ ULNA_INLINE cursor start_of(ulna_type type, bool adds, const ulna_norm_tile *til
     at.skip = row_of(tile, NORM_SKIP, row, at.has_skip);
     at.skip_bias = row_of(tile, NORM_SKIP_BIAS, row, at.has_skip_bias);
     return at;
-}
-
-ULNA_INLINE void advance(cursor *at, size_t count)
-{
-    at->x = norm_element(at->type, at->x, count);
-    at->skip = norm_element(at->type, at->skip, count);
-    at->skip_bias = norm_element(at->type, at->skip_bias, count);
 }
 
 ULNA_INLINE vec load_t(const cursor *at, size_t i, size_t count)
@@ -73,32 +65,31 @@ ULNA_INLINE vec load_last_t(const cursor *at, row_shape shape)
     return load_t(at, shape.last, vec_lanes());
 }
 
-ULNA_INLINE void add_four(ulna_type type, const void *data, vec *a, vec *b, vec *c, vec *d)
+/* Those that take also move past what they read. */
+ULNA_INLINE void take_four(ulna_type type, const void **data, vec *a, vec *b, vec *c, vec *d)
+{
+    norm_load_four(type, *data, a, b, c, d);
+    *data = norm_element(type, *data, 4 * vec_lanes());
+}
+
+ULNA_INLINE void take_and_add_four(ulna_type type, const void **data, vec *a, vec *b, vec *c,
+                                   vec *d)
 {
     vec FOUR(term);
-    norm_load_four(type, data, FOUR_AT(term));
+    take_four(type, data, FOUR_AT(term));
     *a = vec_add(*a, term0);
     *b = vec_add(*b, term1);
     *c = vec_add(*c, term2);
     *d = vec_add(*d, term3);
 }
 
-/* Also moves past them. */
 ULNA_INLINE void take_four_t(cursor *at, vec *a, vec *b, vec *c, vec *d)
 {
-    norm_load_four(at->type, at->x, a, b, c, d);
+    take_four(at->type, &at->x, a, b, c, d);
     if (at->has_skip)
-        add_four(at->type, at->skip, a, b, c, d);
+        take_and_add_four(at->type, &at->skip, a, b, c, d);
     if (at->has_skip_bias)
-        add_four(at->type, at->skip_bias, a, b, c, d);
-    advance(at, 4 * vec_lanes());
-}
-
-ULNA_INLINE vec take_t(cursor *at)
-{
-    const vec t = load_t(at, 0, vec_lanes());
-    advance(at, vec_lanes());
-    return t;
+        take_and_add_four(at->type, &at->skip_bias, a, b, c, d);
 }
 
 ULNA_INLINE void take_four_d(cursor *at, bool shifts, vec centre, vec *a, vec *b, vec *c, vec *d)
@@ -159,8 +150,9 @@ ULNA_INLINE void sum_rows(ulna_type type, ulna_norm_measure measure, bool adds,
         const vec centre = shifts ? vec_load_splat(centres + row) : vec_zero();
         vec r = vec_select(fresh, vec_sub(load_last_t(&at, shape), centre), vec_zero());
         vec m = measure_of(measure, r);
-        for (size_t i = shape.singles; i > 0; i--)
-            norm_add(measure, vec_sub(take_t(&at), centre), &m, &r);
+        for (size_t i = shape.fours * 4 * vec_lanes(); i < shape.last + shape.overlap;
+             i += vec_lanes())
+            norm_add(measure, vec_sub(load_t(&at, i, vec_lanes()), centre), &m, &r);
         for (size_t done = 0; done < shape.fours; done += NORM_CHAIN)
             sum_chunk(measure, &at, ulna_min(shape.fours - done, NORM_CHAIN), shifts, centre, &m,
                       &r);
@@ -219,8 +211,7 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
     for (size_t row = 0; row < tile.rows; row++) {
         cursor at = start_of(type, form & NORM_ADDS, &tile, row);
         void *y = row_of(&tile, NORM_Y, row, true), *sum = row_of(&tile, NORM_SUM, row, has_sum);
-        void *last_y = norm_element(type, y, shape.last);
-        void *last_sum = norm_element(type, sum, shape.last);
+        void *const whole_y = y, *const whole_sum = sum;
         const vec centre = shifts ? vec_load_splat(k.centres + row) : vec_zero();
         const vec factor = vec_load_splat(k.factors + row);
 
@@ -236,8 +227,10 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
         for (size_t i = shape.fours; i > 0; i--) {
             vec FOUR(t);
             take_four_t(&at, FOUR_AT(t));
-            if (has_sum)
+            if (has_sum) {
                 norm_store_four(type, sum, FOUR(t));
+                sum = norm_element(type, sum, 4 * lanes);
+            }
             if (shifts)
                 norm_subtract_four(FOUR_AT(t), centre, centre, centre, centre);
             t0 = finish(&r, t0, factor, 0, lanes);
@@ -252,7 +245,6 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
             store_two(type, y, 2 * lanes, t2, t3);
             advance_recipe(&r, 4 * lanes);
             y = norm_element(type, y, 4 * lanes);
-            sum = norm_element(type, sum, 4 * lanes);
         }
         for (size_t i = 0; i < shape.singles * lanes; i += lanes) {
             const vec t = load_t(&at, i, lanes);
@@ -261,8 +253,8 @@ ULNA_INLINE void apply_rows(ulna_type type, int form, const ulna_norm_tile *give
             vec_store_as(type, y, i, finish(&r, vec_sub(t, centre), factor, i, lanes));
         }
         if (has_sum)
-            vec_store_part_as(type, last_sum, 0, shape.last_count, last_t);
-        vec_store_part_as(type, last_y, 0, shape.last_count, last);
+            vec_store_part_as(type, whole_sum, shape.last, shape.last_count, last_t);
+        vec_store_part_as(type, whole_y, shape.last, shape.last_count, last);
     }
 }
 
