@@ -29,8 +29,10 @@ typedef struct {
     size_t (*lanes)(void);
 
     /* Wide queries are [size][width]. Narrow ones are [width][size], each padded with zeros to
-     * whole vectors. Returns false if fp16 lanes met a score that is not finite. */
-    bool (*score)(const void *queries, size_t width, const ulna_token_rows *keys, float *scores);
+     * whole vectors. A wide tile also gives each row's largest score in `peaks`. Returns false if
+     * fp16 lanes met a score that is not finite. */
+    bool (*score)(const void *queries, size_t width, const ulna_token_rows *keys, float *scores,
+                  float *peaks);
 
     /* sums[row] = sums[row] * factors[row] + weights[.][row] x values, where null factors start
      * afresh. Rows are written up to a multiple of 4 or to the width, and in whole vectors. */
@@ -45,6 +47,7 @@ typedef struct {
     ulna_type weight_type;
     size_t width, count;
     float unit;
+    const float *peaks;     /* each row's largest score, if known; may be the factors */
     float *maxima, *totals; /* updated; a maximum is never -inf */
     float *factors;         /* what earlier weights must be multiplied by */
 } ulna_softmax_block;

@@ -67,7 +67,8 @@ ULNA_INLINE void hide_terms_as(ulna_type type, float *terms, size_t count, const
                                 ? vmask_of_nonzero((const uint8_t *)mask + i, count - i)
                                 : vmask_of_positive((const int32_t *)mask + i, count - i);
         const vec term = vec_load(terms + i);
-        vec_store(terms + i, vec_select(keeps, term, vec_select(excludes, added, vec_add(term, added))));
+        vec_store(terms + i,
+                  vec_select(keeps, term, vec_select(excludes, added, vec_add(term, added))));
     }
 }
 
@@ -184,7 +185,9 @@ static void weigh(const ulna_softmax_block *block)
     }
     for (size_t row = 0; row < width; row += vec_lanes()) {
         const vec before = vec_load(block->maxima + row);
-        const vec maximum = column_maximum(block->scores + row, count, width, before);
+        const vec maximum = block->peaks
+                                ? vec_max(before, vec_load(block->peaks + row))
+                                : column_maximum(block->scores + row, count, width, before);
         vec_store(block->maxima + row, maximum);
         vec_store(block->factors + row, weight_of(before, maximum, true, block->unit));
         const vec total = weigh_column(block, row, count, width, maximum);
@@ -247,4 +250,5 @@ static void scale_rows(const ulna_token_rows *from, const float *factors, const 
         scale_rows_to(ULNA_F16, *from, factors, *to);
 }
 
-const ulna_attention_kernels VEC_TABLE(attention) = {transpose, cap, add_terms, hide_terms, find_extremes, weigh, all_finite, scale_rows};
+const ulna_attention_kernels VEC_TABLE(attention) = {transpose,     cap,   add_terms,  hide_terms,
+                                                     find_extremes, weigh, all_finite, scale_rows};

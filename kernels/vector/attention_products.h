@@ -16,16 +16,23 @@
 #define ZERO_SUMS(i, zero) vec s##i##0 = zero, s##i##1 = zero, s##i##2 = zero, s##i##3 = zero;
 
 /* Row i of the sums gains `vectors` of x0 to x3, times one lane of a segment. */
-#define ADD_BY_LANE(i, segment, lane) \
-    VEC_ORDERED_FMA_LANE(s##i##0, x0, segment, lane); \
-    if (vectors > 1) \
+#define ADD_BY_LANE(i, segment, lane)                     \
+    VEC_ORDERED_FMA_LANE(s##i##0, x0, segment, lane);     \
+    if (vectors > 1)                                      \
         VEC_ORDERED_FMA_LANE(s##i##1, x1, segment, lane); \
-    if (vectors > 2) { \
+    if (vectors > 2) {                                    \
         VEC_ORDERED_FMA_LANE(s##i##2, x2, segment, lane); \
         VEC_ORDERED_FMA_LANE(s##i##3, x3, segment, lane); \
     }
 
-/* The same, times a whole vector. */
+/* The first step of a sum, which saves zeroing it. */
+#define START_BY_LANE(i, segment, lane)        \
+    s##i##0 = vec_mul_lane(x0, segment, lane); \
+    s##i##1 = vec_mul_lane(x1, segment, lane); \
+    s##i##2 = vec_mul_lane(x2, segment, lane); \
+    s##i##3 = vec_mul_lane(x3, segment, lane);
+
+/* Row i gains x0 to x3 times a whole vector. */
 #define ADD_BY_VECTOR(i, expression)       \
     {                                      \
         const vec y = expression;          \
@@ -73,43 +80,56 @@ ULNA_INLINE void store_vectors(float *p, size_t count, vec a, vec b, vec c, vec 
 
 #define LOAD_KEY_SEGMENT(i, d) const vsegment k##i = vec_load_segment((const vlane *)key##i + (d));
 #define ADD_KEY_ELEMENT(i, d) ADD_BY_VECTOR(i, vec_load_splat((const vlane *)key##i + (d)))
-#define ADD_HEAD_ELEMENT(lane, unused) \
-    { \
-        LOAD_VECTORS(VEC_LANE_TYPE, q + lane * width, vec_lanes(), vectors) \
-        ADD_BY_LANE(0, k0, lane) \
-        ADD_BY_LANE(1, k1, lane) \
-        ADD_BY_LANE(2, k2, lane) \
-        ADD_BY_LANE(3, k3, lane) \
-        VEC_END_PAIR(x0, x1); \
+#define EACH_KEY(STEP, lane)                                                        \
+    {                                                                               \
+        LOAD_VECTORS(VEC_LANE_TYPE, q + lane * width, vec_lanes(), vectors)         \
+        STEP(0, k0, lane)                                                           \
+        STEP(1, k1, lane) STEP(2, k2, lane) STEP(3, k3, lane) VEC_END_PAIR(x0, x1); \
     }
-#define EIGHT_TIMES(STEP, argument) \
-    FOUR_TIMES(STEP, argument) STEP(4, argument) STEP(5, argument) STEP(6, argument) STEP(7, argument)
-#define EACH_SEGMENT_LANE VEC_BY_WIDTH(FOUR_TIMES, EIGHT_TIMES)
+#define ADD_LANES(a, b, c, d) \
+    EACH_KEY(ADD_BY_LANE, a)  \
+    EACH_KEY(ADD_BY_LANE, b) EACH_KEY(ADD_BY_LANE, c) EACH_KEY(ADD_BY_LANE, d)
+#define ADD_SEGMENT(FIRST_STEP, d)            \
+    {                                         \
+        FOUR_TIMES(LOAD_KEY_SEGMENT, d)       \
+        EACH_KEY(FIRST_STEP, 0)               \
+        EACH_KEY(ADD_BY_LANE, 1)              \
+        EACH_KEY(ADD_BY_LANE, 2)              \
+        EACH_KEY(ADD_BY_LANE, 3)              \
+        VEC_BY_WIDTH(, ADD_LANES(4, 5, 6, 7)) \
+        q += VEC_SEGMENT_LANES * width;       \
+    }
+#define RAISE_PEAK(j, unused) \
+    peak##j = vec_max(vec_max(vec_max(s0##j, s1##j), vec_max(s2##j, s3##j)), peak##j);
 #define STORE_WIDE(i, to)                              \
     store_vectors((to) + i * width, vectors, SUMS(i)); \
     check = note_overflow(check, vectors, SUMS(i));
 
 /* Four keys at a time, read in place by lane, against `vectors` vectors of queries. */
 ULNA_INLINE bool score_wide(const vlane *queries, size_t vectors, ulna_token_rows keys,
-                            float *scores)
+                            float *scores, float *peaks)
 {
     const size_t width = vectors * vec_lanes();
     const size_t whole = keys.size - keys.size % VEC_SEGMENT_LANES;
-    vec check = vec_zero();
+    vec check = vec_zero(), peak0 = vec_splat(-INFINITY), peak1 = peak0, peak2 = peak0,
+        peak3 = peak0;
     for (size_t first = 0; first < keys.count; first += 4, scores += 4 * width) {
         FOUR_TIMES(POINT_AT_KEY, first)
         FOUR_TIMES(ZERO_SUMS, vec_zero())
         const vlane *q = queries;
-        for (size_t d = 0; d < whole; d += VEC_SEGMENT_LANES, q += VEC_SEGMENT_LANES * width) {
-            FOUR_TIMES(LOAD_KEY_SEGMENT, d)
-            EACH_SEGMENT_LANE(ADD_HEAD_ELEMENT, 0)
+        if (whole > 0) {
+            ADD_SEGMENT(START_BY_LANE, 0)
+            for (size_t d = VEC_SEGMENT_LANES; d < whole; d += VEC_SEGMENT_LANES)
+                ADD_SEGMENT(ADD_BY_LANE, d)
         }
         for (size_t d = whole; d < keys.size; d++, q += width) {
             LOAD_VECTORS(VEC_LANE_TYPE, q, vec_lanes(), vectors)
             FOUR_TIMES(ADD_KEY_ELEMENT, d)
         }
         FOUR_TIMES(STORE_WIDE, scores)
+        FOUR_TIMES(RAISE_PEAK, 0)
     }
+    store_vectors(peaks, vectors, peak0, peak1, peak2, peak3);
     return no_overflow(check);
 }
 
@@ -167,12 +187,13 @@ ULNA_INLINE bool stored_scores_fit(const float *scores, size_t count)
     return no_overflow(check);
 }
 
-static bool score(const void *packed, size_t width, const ulna_token_rows *keys, float *scores)
+static bool score(const void *packed, size_t width, const ulna_token_rows *keys, float *scores,
+                  float *peaks)
 {
     const vlane *queries = (const vlane *)packed;
     if (width > ULNA_NARROW_TILE)
-        return width == 4 * vec_lanes() ? score_wide(queries, 4, *keys, scores)
-                                        : score_wide(queries, 2, *keys, scores);
+        return width == 4 * vec_lanes() ? score_wide(queries, 4, *keys, scores, peaks)
+                                        : score_wide(queries, 2, *keys, scores, peaks);
     if (VEC_LANE_BITS == 16 || keys->type == ULNA_F16)
         score_narrow_of(queries, width, ULNA_F16, keys, scores);
     else
@@ -199,11 +220,11 @@ ULNA_INLINE void scale_and_add_vectors(float *p, float factor, size_t count, vec
     }
 }
 
-#define ADD_WEIGHT_LANE(i, segment) \
- if (i < rows) { \
- ADD_BY_LANE(i, segment, i) \
- }
-#define ADD_ONE_VALUE(unused_i, unused)                                                      \
+#define IF_ROW(i, STEP) \
+    if (i < rows) {     \
+        STEP(i, w, i)   \
+    }
+#define NEXT_VALUE(STEP)                                                                     \
     {                                                                                        \
         const vsegment w = vec_load_segment(weights);                                        \
         const vec x0 = vectors > 1 ? vec_load_as(type, value, 0)                             \
@@ -211,11 +232,8 @@ ULNA_INLINE void scale_and_add_vectors(float *p, float factor, size_t count, vec
         const vec x1 = vectors > 1 ? vec_load_as(type, value, vec_lanes()) : x0;             \
         const vec x2 = vectors > 2 ? vec_load_as(type, value, 2 * vec_lanes()) : x0;         \
         const vec x3 = vectors > 2 ? vec_load_as(type, value, 3 * vec_lanes()) : x0;         \
-        ADD_WEIGHT_LANE(0, w)                                                                \
-        ADD_WEIGHT_LANE(1, w)                                                                \
-        ADD_WEIGHT_LANE(2, w)                                                                \
-        ADD_WEIGHT_LANE(3, w)                                                                \
-        VEC_END_PAIR(x0, x1); \
+        FOUR_TIMES(IF_ROW, STEP)                                                             \
+        VEC_END_PAIR(x0, x1);                                                                \
         weights += width;                                                                    \
         value += values.stride;                                                              \
     }
@@ -233,13 +251,17 @@ ULNA_INLINE void accumulate_patch(const vlane *weights, size_t width, size_t row
                                   const float *factors, float *sums, ptrdiff_t stride)
 {
     const char *value = (const char *)values.data + column * (type == ULNA_F32 ? 4 : 2);
-    size_t left = values.count;
+    size_t left = values.count - 1;
     FOUR_TIMES(ZERO_SUMS, vec_zero())
+    NEXT_VALUE(START_BY_LANE)
     for (; rows == 4 && vectors > 1 && left >= 4; left -= 4) {
-        FOUR_TIMES(ADD_ONE_VALUE, 0)
+        NEXT_VALUE(ADD_BY_LANE)
+        NEXT_VALUE(ADD_BY_LANE)
+        NEXT_VALUE(ADD_BY_LANE)
+        NEXT_VALUE(ADD_BY_LANE)
     }
     for (; left > 0; left--)
-        ADD_ONE_VALUE(0, 0)
+        NEXT_VALUE(ADD_BY_LANE)
     if (factors) {
         FOUR_TIMES(CONTINUE_ROW, sums + column)
     } else {

@@ -112,14 +112,14 @@ static void exclude(const query_tile *tile, float *column, key_range keys)
         column[(key - tile->keys.first) * tile->width] = -INFINITY;
 }
 
-void ulna_mask_scores(const query_tile *tile, float *scores)
+bool ulna_mask_scores(const query_tile *tile, float *scores)
 {
     if (tile->has_terms)
         add_terms(tile, scores);
     const key_range shared = shared_reach(tile);
     const bool behind = tile->keys.first<shared.first, ahead = tile->keys.end> shared.end;
     if (!behind && !ahead)
-        return;
+        return tile->has_terms;
     const query_panel *panel = tile->panel;
     const size_t group = panel->problem->group, row = panel->first_row + tile->offset;
     for (size_t r = 0, query = row / group, head = row % group; r < tile->rows; query++, head = 0) {
@@ -131,4 +131,5 @@ void ulna_mask_scores(const query_tile *tile, float *scores)
                 exclude(tile, scores + r, (key_range){reach.end, SIZE_MAX});
         }
     }
+    return true;
 }

@@ -27,6 +27,7 @@ typedef struct {
     size_t rows, width;
     key_range keys;
     bool has_terms, terms_exclude;
+    bool has_peaks; /* nothing has changed the scores since the product found their maxima */
 } query_tile;
 
 static inline float *scratch_at(const query_panel *panel, size_t offset)
@@ -89,8 +90,8 @@ void ulna_attend_panel(const query_panel *panel, key_range keys, bool with_sinks
 
 /* Reads the mask and bias for a tile's keys. Returns false if they exclude them all. */
 bool ulna_read_terms(query_tile *tile);
-/* Applies what was read, and the reach of each row. */
-void ulna_mask_scores(const query_tile *tile, float *scores);
+/* Applies what was read, and the reach of each row. Returns false if there was nothing to do. */
+bool ulna_mask_scores(const query_tile *tile, float *scores);
 bool ulna_row_sees_key(const query_panel *panel, size_t row, size_t key);
 
 /* results.c */

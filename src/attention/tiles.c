@@ -115,16 +115,17 @@ ulna_token_rows ulna_fetch_rows(const query_tile *tile, block_source *source, ke
     return rows;
 }
 
-bool ulna_score_tile(const query_tile *tile, block_source *keys, ulna_score_stage last)
+bool ulna_score_tile(query_tile *tile, block_source *keys, ulna_score_stage last)
 {
     const ulna_schedule *s = tile->panel->schedule;
     float *scores = scratch_at(tile->panel, s->scores_at);
     const ulna_token_rows rows = ulna_fetch_rows(tile, keys, tile->keys);
-    if (!tile->products->score(packed_queries(tile), tile->width, &rows, scores))
+    if (!tile->products->score(packed_queries(tile), tile->width, &rows, scores,
+                               scratch_at(tile->panel, s->factors_at)))
         return false;
     if (last >= ULNA_SCORES_CAPPED && s->problem->softcap > 0)
         s->kernels->cap(scores, rows.count * tile->width, s->problem->softcap);
-    if (last >= ULNA_SCORES_MASKED)
-        ulna_mask_scores(tile, scores);
+    const bool masked = last >= ULNA_SCORES_MASKED && ulna_mask_scores(tile, scores);
+    tile->has_peaks = !s->narrow && !masked && s->problem->softcap == 0;
     return true;
 }

@@ -13,7 +13,7 @@ static inline query_tile tile_at(const query_panel *panel, const ulna_attention_
     const size_t width = s->narrow           ? (rows <= 2 ? rows : full)
                          : rows <= 2 * lanes ? 2 * lanes
                                              : full;
-    return (query_tile){panel, products, offset, rows, width, {0, 0}, false, false};
+    return (query_tile){panel, products, offset, rows, width, {0, 0}, false, false, false};
 }
 
 #define FOR_EACH_TILE(tile, panel, products)                       \
@@ -57,6 +57,8 @@ static inline ulna_softmax_block softmax_of(const query_tile *tile, softmax_stat
                                 .width = tile->width,
                                 .count = key_count(tile->keys),
                                 .unit = s->unit,
+                                .peaks =
+                                    tile->has_peaks ? scratch_at(tile->panel, s->factors_at) : NULL,
                                 .maxima = state.maxima + tile->offset,
                                 .totals = state.totals + tile->offset,
                                 .factors = scratch_at(tile->panel, s->factors_at)};
@@ -82,6 +84,6 @@ ulna_token_rows ulna_stage_rows(const query_tile *tile, const block_source *sour
 ulna_token_rows ulna_fetch_rows(const query_tile *tile, block_source *source, key_range keys);
 
 /* Returns false on an overflow of fp16 sums. */
-bool ulna_score_tile(const query_tile *tile, block_source *keys, ulna_score_stage last);
+bool ulna_score_tile(query_tile *tile, block_source *keys, ulna_score_stage last);
 
 #endif
