@@ -1,7 +1,32 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c workloads/*.c)
-add_executable(ulna-bench ${sources})
+# All of ulna-bench but its workloads, so that the tests can give it others.
+add_library(ulna_bench STATIC main.c machine.c measure.c options.c peaks.c pool.c timing.c workload.c)
+ulna_configure_target(ulna_bench)
+target_link_libraries(ulna_bench PUBLIC ulna_support)
+target_compile_definitions(ulna_bench PRIVATE
+  BENCH_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
+  ULNA_BUILD_NEON=$<BOOL:${ULNA_HAVE_NEON}> ULNA_BUILD_SVE=$<BOOL:${ULNA_HAVE_SVE}>)
+
+foreach(binding IN LISTS ulna_bindings)
+  add_library(ulna_probes_${binding} OBJECT probes/probes.c)
+  ulna_bind(ulna_probes_${binding} ${binding})
+  target_sources(ulna_bench PRIVATE $<TARGET_OBJECTS:ulna_probes_${binding}>)
+endforeach()
+
+find_library(JANSSON_LIBRARY libjansson.a)
+find_path(JANSSON_INCLUDE_DIR jansson.h)
+if(JANSSON_LIBRARY AND JANSSON_INCLUDE_DIR)
+  target_sources(ulna_bench PRIVATE results.c)
+  target_include_directories(ulna_bench SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
+  target_link_libraries(ulna_bench PRIVATE ${JANSSON_LIBRARY})
+else()
+  message(STATUS "No static Jansson: ulna-bench will lack --json")
+  target_sources(ulna_bench PRIVATE no_results.c)
+endif()
+
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.c)
+add_executable(ulna-bench ${workloads})
 ulna_configure_target(ulna-bench)
-target_link_libraries(ulna-bench PRIVATE ulna_support)
+target_link_libraries(ulna-bench PRIVATE ulna_bench)
 # One file to copy to a board. Sanitizers cannot be linked that way.
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_C_FLAGS MATCHES -fsanitize)
   target_link_options(ulna-bench PRIVATE -static)

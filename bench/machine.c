@@ -1,8 +1,8 @@
 #include "bench/machine.h"
 
-#include <stdio.h>
-#include <sys/utsname.h>
+#include <stdlib.h>
 #include <ulna.h>
+#include <unistd.h>
 
 #if defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>
@@ -23,33 +23,71 @@ static const struct {
     {0x41d84, "Neoverse V3"},  {0x46001, "A64FX"},
 };
 
-/* The core that this thread is on. Linux emulates the register's read where it sets HWCAP_CPUID. */
-static void print_core(void)
+/* Linux emulates the register's read where it sets HWCAP_CPUID. */
+static void identify_core(machine *m)
 {
     if (!(getauxval(AT_HWCAP) & HWCAP_CPUID))
         return;
     uint64_t midr;
     __asm__ volatile("mrs %0, midr_el1" : "=r"(midr));
-    const unsigned implementer = midr >> 24 & 0xff, part = midr >> 4 & 0xfff;
+    m->midr = (uint32_t)midr;
     for (size_t i = 0; i < sizeof cores / sizeof *cores; i++)
-        if (cores[i].id == (implementer << 12 | part))
-            printf(", %s", cores[i].name);
-    printf(" (implementer 0x%02x, part 0x%03x)", implementer, part);
+        if (cores[i].id == ((m->midr >> 24) << 12 | (m->midr >> 4 & 0xfff)))
+            m->core = cores[i].name;
 }
 #else
-static void print_core(void) {}
+static void identify_core(machine *m) { (void)m; }
 #endif
 
-void print_machine(void)
+static bool read_cache_property(int cpu, int cache, const char *name, char text[32])
 {
-    struct utsname system;
-    printf("ulna %s\nCPU: %s", ulna_version(), uname(&system) == 0 ? system.machine : "unknown");
-    print_core();
-    printf("\nVariants:");
+    char path[96];
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/cache/index%d/%s", cpu, cache, name);
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return false;
+    const bool read = fgets(text, 32, file) != NULL;
+    fclose(file);
+    return read;
+}
+
+static void find_caches(machine *m, int cpu)
+{
+    char type[32], level[32], kibibytes[32];
+    for (int cache = 0; read_cache_property(cpu, cache, "type", type); cache++) {
+        if (type[0] == 'I' || !read_cache_property(cpu, cache, "level", level) ||
+            !read_cache_property(cpu, cache, "size", kibibytes))
+            continue;
+        const long index = strtol(level, NULL, 10) - 1;
+        if (index >= 0 && index < CACHE_LEVELS)
+            m->cache_bytes[index] = 1024 * strtol(kibibytes, NULL, 10);
+    }
+}
+
+machine describe_machine(int cpu)
+{
+    machine m = {.cpus = (int)sysconf(_SC_NPROCESSORS_ONLN)};
+    uname(&m.system);
+    identify_core(&m);
+    find_caches(&m, cpu);
+    return m;
+}
+
+void print_machine(FILE *out, const machine *m)
+{
+    fprintf(out, "CPU: %s", m->system.machine);
+    if (m->core)
+        fprintf(out, ", %s", m->core);
+    if (m->midr)
+        fprintf(out, " (MIDR 0x%08x)", m->midr);
+    for (int i = 0; i < CACHE_LEVELS; i++)
+        if (m->cache_bytes[i])
+            fprintf(out, ", L%d %ld KiB", i + 1, m->cache_bytes[i] / 1024);
+    fprintf(out, "\nVariants:");
     for (ulna_variant variant = ULNA_VARIANT_SCALAR; ulna_variant_name(variant); variant++)
         if (ulna_variant_available(variant))
-            printf(" %s", ulna_variant_name(variant));
+            fprintf(out, " %s", ulna_variant_name(variant));
     if (ulna_sve_bits())
-        printf(" (%d bits)", ulna_sve_bits());
-    printf("\n");
+        fprintf(out, " (%d bits)", ulna_sve_bits());
+    fprintf(out, "\n");
 }

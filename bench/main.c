@@ -1,114 +1,22 @@
-/* ulna-bench: options, the choice of rows, and the table. */
-#include <getopt.h>
-#include <regex.h>
-#include <stdio.h>
+/* ulna-bench: the choice of rows and sizes, and the table. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/machine.h"
-#include "bench/measure.h"
+#include "bench/results.h"
 
-#define EXIT_USAGE 2
-
-static const char usage[] =
-    "Usage: ulna-bench [OPTION]...\n"
-    "Checks ulna's ops against the scalar oracle, then times them on one thread.\n\n"
-    "  --filter REGEX    only workloads whose name matches\n"
-    "  --dtype TYPE      only rows of this type: f32, f16, f16sum, u8 ...\n"
-    "  --variant NAME    force scalar, neon, neon-fp16 or sve\n"
-    "  --seconds TIME    time to spend on each row (default 0.2)\n"
-    "  --no-check        skip the oracle, and with it the speed-up\n"
-    "  --list            print the rows' names and types, and run nothing\n"
-    "  --trace           mark one call of each row for the cycle model, and time nothing\n"
-    "  --help            print this text\n\n"
-    "Exits with 1 if a result is wrong or no row matches, and with 2 on a bad option.\n";
+/* A sweep doubles the size from SWEEP_START until a call is this large or this slow. */
+#define SWEEP_START (1.0 / 64)
+#define SWEEP_BYTES (64 << 20)
+#define SWEEP_SECONDS 0.05
 
 typedef struct {
-    regex_t filter;
-    const char *dtype;
-    bool list;
-    measure_options measure;
-} bench_options;
-
-static _Noreturn void refuse(const char *option, const char *value, const char *problem)
-{
-    fprintf(stderr, "ulna-bench: %s '%s': %s\n", option, value, problem);
-    exit(EXIT_USAGE);
-}
-
-static ulna_variant parse_variant(const char *name)
-{
-    for (ulna_variant variant = ULNA_VARIANT_AUTO; ulna_variant_name(variant); variant++) {
-        if (strcmp(name, ulna_variant_name(variant)) != 0)
-            continue;
-        if (variant != ULNA_VARIANT_AUTO && !ulna_variant_available(variant))
-            refuse("--variant", name, "this CPU, this build or ULNA_MAX_ISA does not allow it");
-        return variant;
-    }
-    refuse("--variant", name, "no such variant");
-}
-
-static double parse_seconds(const char *text)
-{
-    char *end;
-    const double seconds = strtod(text, &end);
-    if (*end || !(seconds > 0 && seconds <= 3600))
-        refuse("--seconds", text, "must be a number above 0 and at most 3600");
-    return seconds;
-}
-
-static void parse_options(int argc, char **argv, bench_options *options)
-{
-    static const struct option known[] = {{"filter", required_argument, NULL, 'f'},
-                                          {"dtype", required_argument, NULL, 'd'},
-                                          {"variant", required_argument, NULL, 'v'},
-                                          {"seconds", required_argument, NULL, 's'},
-                                          {"no-check", no_argument, NULL, 'n'},
-                                          {"list", no_argument, NULL, 'l'},
-                                          {"trace", no_argument, NULL, 't'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {NULL, 0, NULL, 0}};
-    const char *pattern = "^";
-    for (int letter; (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
-        switch (letter) {
-        case 'f':
-            pattern = optarg;
-            break;
-        case 'd':
-            options->dtype = optarg;
-            break;
-        case 'v':
-            options->measure.variant = parse_variant(optarg);
-            break;
-        case 's':
-            options->measure.seconds = parse_seconds(optarg);
-            break;
-        case 'n':
-            options->measure.check = false;
-            break;
-        case 'l':
-            options->list = true;
-            break;
-        case 't':
-            options->measure.trace = true;
-            break;
-        case 'h':
-            fputs(usage, stdout);
-            exit(EXIT_SUCCESS);
-        default:
-            fputs("Try ulna-bench --help.\n", stderr);
-            exit(EXIT_USAGE);
-        }
-    }
-    if (optind < argc)
-        refuse("argument", argv[optind], "not an option; choose workloads with --filter");
-    const int status = regcomp(&options->filter, pattern, REG_EXTENDED | REG_NOSUB);
-    if (status != 0) {
-        char problem[128];
-        regerror(status, &options->filter, problem, sizeof problem);
-        refuse("--filter", pattern, problem);
-    }
-}
+    const bench_options *options;
+    FILE *table;
+    results *file;
+    peaks peaks;
+    size_t number, total; /* of the rows */
+    bool all_right;
+} session;
 
 static bool is_chosen(const workload *row, const bench_options *options)
 {
@@ -116,54 +24,121 @@ static bool is_chosen(const workload *row, const bench_options *options)
            (!options->dtype || strcmp(options->dtype, row->dtype) == 0);
 }
 
-static bool run_row(const workload *row, const bench_options *options, size_t number, size_t total)
+static void start_table(session *s)
 {
-    if (options->list) {
-        printf("%s\t%s\n", row->name, row->dtype);
-        return true;
+    const bench_options *options = s->options;
+    const machine m = describe_machine(options->cpus[0]);
+    s->file = results_open(options, &m);
+    fprintf(s->table, "ulna %s, built by %s\n", ulna_version(), BENCH_COMPILER);
+    print_machine(s->table, &m);
+    fprintf(s->table, "Threads: %d, %s\n", options->threads,
+            options->cpu_count ? "pinned" : "not pinned");
+    fflush(s->table);
+    if (options->limits) {
+        s->peaks = measure_peaks(options->measure.pool, options->measure.seconds);
+        print_peaks(s->table, &s->peaks);
+        results_add_peaks(s->file, &s->peaks);
     }
-    const bool timing = !options->measure.trace;
-    if (timing)
-        printf("%3zu/%-3zu  %-34s %-7s", number, total, row->name, row->dtype);
-    fflush(stdout);
-    measurement result;
-    if (!measure(row, &options->measure, &result)) {
-        puts("FAILED");
+    fprintf(s->table, "\n%7s  %-32s %-7s%9s  %-10s%11s %7s %9s %10s  %s\n", "row", "workload",
+            "dtype", "KiB", "variant", "median (us)", "spread", "vs scalar", "G units/s",
+            "of limit");
+}
+
+static void print_times(FILE *table, const measurement *m, row_limit limit)
+{
+    const timing *t = &m->seconds;
+    fprintf(table, "%-10s%11.3f %6.1f%%", ulna_variant_name(m->variant), 1e6 * t->median,
+            100 * (t->upper_quartile - t->lower_quartile) / t->median);
+    if (m->scalar_seconds > 0)
+        fprintf(table, " %8.1fx", m->scalar_seconds / t->median);
+    else
+        fprintf(table, " %9s", "-");
+    fprintf(table, " %10.3f", 1e-9 * m->units / t->median);
+    if (limit.kind)
+        fprintf(table, "  %3.0f%% %s\n", 100 * limit.seconds / t->median, limit.kind);
+    else
+        fprintf(table, "  %4s\n", "-");
+}
+
+/* Returns whether a sweep should go on to a larger size. */
+static bool run_size(session *s, const workload *row, const trial *t, double scale)
+{
+    const measure_options *options = &s->options->measure;
+    if (!options->trace)
+        fprintf(s->table, "%3zu/%-3zu  %-32s %-7s%9.1f  ", s->number, s->total, row->name,
+                row->dtype, bytes_moved(row, t, row->units * scale) / 1024);
+    fflush(s->table);
+    const measurement m = measure(row, t, scale, options);
+    const row_limit limit = limit_of(&s->peaks, row, m.units, m.bytes);
+    const bool right = m.status < ROW_WRONG;
+    if (!right)
+        fputs(m.status == ROW_WRONG ? "WRONG\n" : "FAILED\n", s->table);
+    else if (options->trace)
+        printf("%s\t%s\t%s\t%.17g\n", row->name, row->dtype, ulna_variant_name(m.variant), m.units);
+    else
+        print_times(s->table, &m, limit);
+    results_add_row(s->file, &m, limit);
+    s->all_right &= right;
+    return right && (scale < 1 || (m.bytes < SWEEP_BYTES && m.seconds.median < SWEEP_SECONDS));
+}
+
+/* Returns whether the row has any of the sizes that were asked for. */
+static bool run_row(session *s, const workload *row)
+{
+    const bool sweep = s->options->sweep;
+    double scale = sweep ? SWEEP_START : s->options->scale;
+    trial t;
+    while (!describe_scaled(row, scale, &t)) {
+        if (!sweep) {
+            fprintf(stderr, "ulna-bench: skipping %s %s: its first axis cannot be scaled by %g\n",
+                    row->name, row->dtype, scale);
+            return false;
+        }
+        scale *= 2;
+    }
+    while (run_size(s, row, &t, scale) && sweep) {
+        scale *= 2;
+        describe_scaled(row, scale, &t);
+    }
+    return true;
+}
+
+static bool run_rows(const bench_options *options)
+{
+    const bool json_on_stdout = options->json && strcmp(options->json, "-") == 0;
+    session s = {.options = options, .table = json_on_stdout ? stderr : stdout, .all_right = true};
+    size_t count;
+    const workload *rows = all_workloads(&count);
+    for (size_t i = 0; i < count; i++)
+        s.total += is_chosen(&rows[i], options);
+    if (s.total == 0) {
+        fputs("ulna-bench: no workload matches; --list names them\n", stderr);
         return false;
     }
-    const char *variant = ulna_variant_name(result.variant);
-    if (!timing) {
-        printf("%s\t%s\t%s\t%.17g\n", row->name, row->dtype, variant, row->units);
-        return true;
+    if (!options->list && !options->measure.trace)
+        start_table(&s);
+    bool ran = options->list;
+    for (const workload *row = rows; row < rows + count; row++) {
+        if (!is_chosen(row, options))
+            continue;
+        s.number++;
+        if (options->list)
+            printf("%s\t%s\n", row->name, row->dtype);
+        else
+            ran |= run_row(&s, row);
     }
-    printf("%-10s %12.3f", variant, 1e6 * result.seconds);
-    if (result.scalar_seconds > 0)
-        printf(" %9.1fx", result.scalar_seconds / result.seconds);
-    else
-        printf(" %10s", "-");
-    printf(" %10.3f G %ss/s\n", 1e-9 * row->units / result.seconds, row->unit);
-    return true;
+    return results_close(s.file) && ran && s.all_right;
 }
 
 int main(int argc, char **argv)
 {
-    bench_options options = {.measure = {.check = true, .seconds = 0.2}};
+    bench_options options;
     parse_options(argc, argv, &options);
-    size_t count, total = 0, number = 0;
-    const workload *rows = all_workloads(&count);
-    for (size_t i = 0; i < count; i++)
-        total += is_chosen(&rows[i], &options);
-    if (total > 0 && !options.list && !options.measure.trace) {
-        print_machine();
-        printf("\n%7s  %-34s %-7s%-10s %12s %10s %10s\n", "row", "workload", "dtype", "variant",
-               "time (us)", "vs scalar", "throughput");
-    }
-    bool right = total > 0;
-    for (size_t i = 0; i < count; i++)
-        if (is_chosen(&rows[i], &options))
-            right &= run_row(&rows[i], &options, ++number, total);
-    if (total == 0)
-        fputs("ulna-bench: no workload matches; --list names them\n", stderr);
+    options.measure.pool = pool_start(options.threads, options.cpu_count ? options.cpus : NULL);
+    if (!options.measure.pool)
+        exit(EXIT_USAGE);
+    const bool right = run_rows(&options);
+    pool_stop(options.measure.pool);
     regfree(&options.filter);
     return right ? EXIT_SUCCESS : EXIT_FAILURE;
 }

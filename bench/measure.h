@@ -2,22 +2,31 @@
 #ifndef ULNA_BENCH_MEASURE_H
 #define ULNA_BENCH_MEASURE_H
 
+#include "bench/pool.h"
+#include "bench/timing.h"
 #include "bench/workload.h"
 
 typedef struct {
     ulna_variant variant;
-    bool check;
-    bool trace;     /* mark one call for the cycle model, in place of timing */
-    double seconds; /* to spend on timing */
+    unsigned trusted; /* a bit for each variant whose results are not checked */
+    bool trace;       /* mark one call for the cycle model, in place of timing */
+    double seconds;   /* to spend on timing */
+    thread_pool *pool;
 } measure_options;
 
+typedef enum { ROW_CORRECT, ROW_UNCHECKED, ROW_WRONG, ROW_FAILED } row_status;
+
 typedef struct {
+    const workload *row;
+    double scale, units, bytes;
+    row_status status;
     ulna_variant variant;
-    double seconds;        /* the median of one call */
-    double scalar_seconds; /* 0 without the check */
+    timing seconds;        /* no samples unless it was timed */
+    double scalar_seconds; /* 0 unless checked and timed at scale 1 */
 } measurement;
 
-/* False, after a message, if the call fails or its result is wrong. */
-bool measure(const workload *row, const measure_options *options, measurement *result);
+/* `t` is the row's trial at this scale. A wrong result or a failed call prints its cause. */
+measurement measure(const workload *row, const trial *t, double scale,
+                    const measure_options *options);
 
 #endif

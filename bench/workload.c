@@ -1,5 +1,6 @@
 #include "bench/workload.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,4 +24,62 @@ const workload *all_workloads(size_t *count)
 {
     *count = registered_count;
     return registered;
+}
+
+/* Trials that prepare something cannot be asked without data, and count as accepted. */
+static bool is_refused(const trial *t)
+{
+    trial_run run = {.trial = t, .context = ULNA_CONTEXT_INIT};
+    run.context.plan = &run.plan;
+    for (size_t k = 0; k < TRIAL_MAX_OPERANDS; k++)
+        if (t->operands[k].role != OPERAND_ABSENT)
+            run.tensors[k] = &t->operands[k].shape;
+    return !t->prepare && t->call(&run.context, &run) != ULNA_OK;
+}
+
+static void scale_first_axis(operand *o, double scale)
+{
+    o->shape.shape[0] = (int64_t)llround((double)o->shape.shape[0] * scale);
+}
+
+bool describe_scaled(const workload *row, double scale, trial *scaled)
+{
+    *scaled = row->describe(row);
+    if (scale == 1)
+        return true;
+    operand *const operands = scaled->operands, *output = operands;
+    while (output->role != OPERAND_OUTPUT && output->role != OPERAND_UPDATED)
+        output++;
+    const int64_t extent = output->shape.shape[0];
+    const double wanted = (double)extent * scale;
+    if (fabs(wanted - round(wanted)) > 1e-9 * wanted)
+        return false;
+    for (size_t k = 0; k < TRIAL_MAX_OPERANDS; k++)
+        if (operands[k].shape.shape[0] == extent)
+            scale_first_axis(&operands[k], scale);
+
+    /* One more operand may have to follow, as a table of positions does. */
+    for (size_t k = 0; k < TRIAL_MAX_OPERANDS && is_refused(scaled); k++) {
+        const operand before = operands[k];
+        scale_first_axis(&operands[k], scale);
+        if (is_refused(scaled))
+            operands[k] = before;
+    }
+    return true;
+}
+
+bool counts_multiply_adds(const workload *row) { return strcmp(row->unit, PER_MULTIPLY_ADD) == 0; }
+
+double bytes_moved(const workload *row, const trial *t, double units)
+{
+    double bytes = 0;
+    for (const operand *o = t->operands; o < t->operands + TRIAL_MAX_OPERANDS; o++) {
+        if (o->role == OPERAND_ABSENT)
+            continue;
+        double elements = (double)ulna_element_count(&o->shape);
+        if (!counts_multiply_adds(row))
+            elements = fmin(elements, units); /* a gather reads only some of its table */
+        bytes += elements * (double)ulna_type_size(o->shape.type);
+    }
+    return bytes;
 }

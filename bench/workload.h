@@ -15,6 +15,7 @@ struct workload {
     trial (*describe)(const workload *row);
     const void *settings; /* for `describe` */
     layout layout;        /* the default is dense */
+    double skipped;       /* the share of `units` that need no work, as behind a causal mask */
 };
 
 #define PER_ELEMENT "element"
@@ -37,5 +38,14 @@ void register_workloads(const workload *rows, size_t count);
     }
 
 const workload *all_workloads(size_t *count);
+
+/* The row's trial with `scale` times the work: its output's first axis is scaled, in each operand
+ * that shares it. False if that axis does not scale to a whole number. */
+bool describe_scaled(const workload *row, double scale, trial *scaled);
+
+/* The bytes that one call must read or write. */
+double bytes_moved(const workload *row, const trial *t, double units);
+
+bool counts_multiply_adds(const workload *row);
 
 #endif

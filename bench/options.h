@@ -1,0 +1,27 @@
+/* ulna-bench's command line. */
+#ifndef ULNA_BENCH_OPTIONS_H
+#define ULNA_BENCH_OPTIONS_H
+
+#include <regex.h>
+
+#include "bench/measure.h"
+
+#define EXIT_USAGE 2
+
+typedef struct {
+    regex_t filter;
+    const char *dtype, *json, *label; /* null if not given */
+    bool list, sweep, limits;
+    double scale;
+    int threads;
+    int cpu_count; /* 0, or one for each thread */
+    int cpus[MAX_THREADS];
+    measure_options measure;
+} bench_options;
+
+/* Exits after --help, --version or a bad option. */
+void parse_options(int argc, char **argv, bench_options *options);
+
+_Noreturn void refuse(const char *option, const char *value, const char *problem);
+
+#endif

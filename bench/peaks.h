@@ -1,0 +1,34 @@
+/* The most that the pool's cores can compute and move, and what that allows a row. */
+#ifndef ULNA_BENCH_PEAKS_H
+#define ULNA_BENCH_PEAKS_H
+
+#include <stdio.h>
+
+#include "bench/pool.h"
+#include "bench/workload.h"
+
+#define WORKING_SETS 15 /* 8 KiB to 128 MiB, doubling */
+
+/* Bytes a second. A copy counts each byte twice: read and written. */
+typedef struct {
+    size_t working_set;
+    double read, copy;
+} bandwidth;
+
+/* What this CPU or build cannot measure is 0. */
+typedef struct {
+    double f32, f16; /* multiply-adds a second */
+    bandwidth bandwidths[WORKING_SETS];
+} peaks;
+
+peaks measure_peaks(thread_pool *pool, double seconds);
+void print_peaks(FILE *out, const peaks *p);
+
+typedef struct {
+    const char *kind; /* "arithmetic" or "memory"; null if unknown */
+    double seconds;   /* the least that one call could take */
+} row_limit;
+
+row_limit limit_of(const peaks *p, const workload *row, double units, double bytes);
+
+#endif

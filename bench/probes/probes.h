@@ -1,0 +1,17 @@
+/* Loops that do nothing but multiply-adds, or loads: the most that a core can do of each. */
+#ifndef ULNA_BENCH_PROBES_H
+#define ULNA_BENCH_PROBES_H
+
+#include <stddef.h>
+
+#include "kernels/tables.h"
+
+typedef struct {
+    double (*multiply_add)(size_t rounds);          /* returns how many it did */
+    size_t (*read)(const void *data, size_t bytes); /* returns how many it read */
+} probes;
+
+ULNA_DECLARE_KERNELS(probes, probes);
+ULNA_DECLARE_HALF_KERNELS(probes, probes);
+
+#endif
