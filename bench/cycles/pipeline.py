@@ -1,9 +1,12 @@
 """Turns opcodes into cycles with llvm-mca's model of a core's pipeline."""
 
+import functools
+import hashlib
 import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -30,6 +33,12 @@ REWRITES = [
     # A sample can part a movprfx from its instruction, which the assembler refuses.
     (re.compile(r"^movprfx\s+(z\d+).*, (z\d+).*"), r"mov \1.d, \2.d"),
 ]
+# Addresses move with every link and cost the same whatever they are, so the cache ignores them.
+ADDRESS = re.compile(
+    r"^((?:b|b\.\w+|[ct]bn?z|adrp?)\s.*|add\s+x\d+, x\d+, |ldr\s.*\[x\d+, )#-?\d+(?=\]?$)",
+    re.MULTILINE,
+)
+CACHE = Path(os.environ.get("ULNA_CYCLES_CACHE", Path(__file__).parents[2] / "build/cycles-cache"))
 
 
 def run(command: list[str], text: str = "") -> str:
@@ -51,10 +60,28 @@ def disassemble(opcodes: list[int]) -> list[str]:
     return [text[opcode] for opcode in opcodes]
 
 
+@functools.cache
+def llvm_version() -> str:
+    version = re.search(r"LLVM version (\S+)", run([f"llvm-mca{LLVM}", "--version"]))
+    return version[1] if version else "unknown"
+
+
+def simulate(lines: list[str], core: Core) -> int:
+    options = ["-mtriple=aarch64", f"-mcpu={core.model}", "-iterations=1"]
+    options += [f"-dispatch={core.dispatch}", "-all-views=false", "-summary-view"]
+    options += ["-skip-unsupported-instructions=lack-sched"]
+    text = "\n".join(lines)
+    key = repr((llvm_version(), options, ADDRESS.sub(r"\1", text)))
+    entry = CACHE / hashlib.sha256(key.encode()).hexdigest()
+    if not entry.exists():
+        summary = run([f"llvm-mca{LLVM}", *options], text)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        draft = entry.with_suffix(f".{os.getpid()}")
+        draft.write_text(summary.split("Total Cycles:")[1].split()[0])
+        draft.replace(entry)
+    return int(entry.read_text())
+
+
 def model_cycles(opcodes: list[int], core: Core) -> float:
-    command = [f"llvm-mca{LLVM}", "-mtriple=aarch64", f"-mcpu={core.model}", "-iterations=1"]
-    command += [f"-dispatch={core.dispatch}", "-all-views=false", "-summary-view"]
-    command += ["-skip-unsupported-instructions=lack-sched"]
-    summary = run(command, "\n".join(disassemble(opcodes)))
-    cycles = int(summary.split("Total Cycles:")[1].split()[0])
+    cycles = simulate(disassemble(opcodes), core)
     return max(cycles, len(opcodes) / core.decode)  # llvm-mca has no front end
