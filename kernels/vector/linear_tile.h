@@ -11,10 +11,11 @@
 #include "kernels/vector/vec.h"
 
 #include "ordered_fma.h"
+#include "whole_vectors.h"
 
 #define TILE_VECTORS 4
 #define LOW_ROWS 3
-#define EDGE_ROWS 4 /* bounds the stack at the longest vectors */
+#define EDGE_SIZE 2048 /* bytes of stack: two rows of the longest vectors */
 
 /* Set s belongs to row s % rows. */
 ULNA_INLINE size_t sets_per_row(size_t rows) { return rows == 1 ? 4 : rows <= LOW_ROWS ? 2 : 1; }
@@ -167,18 +168,21 @@ ULNA_INLINE size_t tile_height(size_t rows_left, size_t most)
 /* Tiles are always a strip wide, so a narrower y is reached through the stack. */
 static ULNA_NOINLINE void multiply_edge(const ulna_strip *strip, const tile_kernel *tiles)
 {
-    vlane sums[EDGE_ROWS][TILE_VECTORS * VEC_MAX_LANES];
+    vlane sums[EDGE_SIZE / sizeof(vlane)];
+    const size_t width = TILE_VECTORS * vec_lanes();
+    const size_t most =
+        ulna_min(vec_whole_vectors(ULNA_COUNT(sums) / TILE_VECTORS), ULNA_LINEAR_TILE_ROWS);
     ulna_strip whole = *strip;
-    whole.y_stride = sizeof sums[0];
+    whole.y_stride = (ptrdiff_t)(width * sizeof(vlane));
     whole.adds_to_y = false;
     for (size_t row = 0, height; row < strip->rows; row += height) {
-        height = tile_height(strip->rows - row, EDGE_ROWS);
+        height = tile_height(strip->rows - row, most);
         tiles[height - 1](&whole, ulna_step(strip->x, row, strip->x_stride), sums);
         for (size_t r = 0; r < height; r++) {
             void *y = ulna_step(strip->y, row + r, strip->y_stride);
             for (size_t i = 0; i < strip->columns; i += vec_lanes()) {
                 const size_t left = strip->columns - i;
-                vec sum = vec_load(sums[r] + i);
+                vec sum = vec_load(sums + r * width + i);
                 if (strip->adds_to_y)
                     sum = vec_add(vec_load_part_as(VEC_LANE_TYPE, y, i, left), sum);
                 vec_store_part_as(VEC_LANE_TYPE, y, i, left, sum);

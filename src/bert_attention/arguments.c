@@ -124,6 +124,7 @@ ulna_status ulna_check_bert_arguments(ulna_call *call, ulna_bert_arguments *a,
     if (a->options.reserved)
         return ULNA_FAIL(call, ULNA_UNSUPPORTED, "options", "reserved must be 0",
                          a->options.reserved);
+    ULNA_REQUIRE(call, isfinite(a->options.scale), "scale", "must be finite");
     ULNA_TRY(ulna_open_weights(call, weights, &a->panels));
     ULNA_TRY(ulna_check_factors(call, a->x, &a->panels, a->options.bias));
     ULNA_REQUIRE(call, a->x->rank == 3, "x", "rank must be 3", a->x->rank);

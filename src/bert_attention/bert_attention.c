@@ -232,7 +232,7 @@ static void choose_groups(bert_job *job)
         job->widths[role] = ulna_round_up(heads * a->head_sizes[role], unit) + unit;
 }
 
-/* Asks about the first head, which stands for all. This also checks the scale and the head sizes.
+/* Asks about the first head, which stands for all. This also checks the head sizes.
  */
 static ulna_status plan_attention(bert_job *job, const ulna_call *call)
 {
