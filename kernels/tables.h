@@ -31,10 +31,21 @@
                 ULNA_IF_NEON((variant) != ULNA_VARIANT_SCALAR, ulna_##family##_neon, \
                              &ulna_##family##_scalar))
 
-/* A variant's fp16-arithmetic table, or `otherwise` if it has no such arithmetic. */
-#define ULNA_HALF_KERNELS(family, variant, otherwise)            \
-    ULNA_IF_SVE(                                                 \
-        (variant) == ULNA_VARIANT_SVE, ulna_##family##_sve_half, \
-        ULNA_IF_NEON((variant) == ULNA_VARIANT_NEON_FP16, ulna_##family##_neon_half, otherwise))
+/* Whether the calling thread has set FPCR.FZ16. fp16 arithmetic then loses the small intermediate
+ * values that normal results depend on. Conversions do not, so fp32 lanes stay right. */
+static inline bool ulna_flushes_halves(void)
+{
+    uint64_t fpcr = 0;
+#if ULNA_BUILD_NEON && defined(__GNUC__)
+    __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
+#endif
+    return fpcr >> 19 & 1;
+}
+
+/* A variant's fp16-arithmetic table, or `otherwise` if it has no such arithmetic to rely on. */
+#define ULNA_HALF_KERNELS(family, variant, otherwise)                                              \
+    ULNA_IF_SVE((variant) == ULNA_VARIANT_SVE && !ulna_flushes_halves(), ulna_##family##_sve_half, \
+                ULNA_IF_NEON((variant) == ULNA_VARIANT_NEON_FP16 && !ulna_flushes_halves(),        \
+                             ulna_##family##_neon_half, otherwise))
 
 #endif
