@@ -1,0 +1,51 @@
+# Checks that object files hold only the instructions of one architecture, by disassembling them and
+# assembling the text again for it. Takes OBJDUMP, AS, OBJECTS, ARCHITECTURE, WORK (a file to write)
+# and, where the files must need more than some older architecture, OLDER.
+cmake_minimum_required(VERSION 3.21)
+
+function(assemble architecture errors)
+  execute_process(COMMAND ${AS} -march=${architecture} --no-warn -o ${WORK}.o ${WORK}
+    ERROR_VARIABLE output RESULT_VARIABLE failed)
+  if(NOT failed)
+    set(output "")
+  elseif(NOT output)
+    set(output "${AS}: ${failed}")
+  endif()
+  set(${errors} "${output}" PARENT_SCOPE)
+endfunction()
+
+set(needs_more FALSE)
+foreach(object IN LISTS OBJECTS)
+  execute_process(COMMAND ${OBJDUMP} --section-headers --disassemble --no-show-raw-insn ${object}
+    OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+  if(listing MATCHES " \\.(preinit_array|init_array|ctors|init)[ .]")
+    message(SEND_ERROR "${object} has a constructor, which would run before detection")
+  endif()
+  if(listing MATCHES " \\.(gnu\\.lto_|llvm\\.lto)")
+    message(SEND_ERROR "${object} takes part in link-time optimization")
+  endif()
+  if(listing MATCHES "\tmsr\tfpcr|\t\\.inst")
+    message(SEND_ERROR "${object} writes FPCR, or has an instruction that objdump does not know")
+  endif()
+
+  # Keep the instructions, and point those that name an address at themselves.
+  string(REGEX REPLACE "\n *[0-9a-f]+:\t" "\n\t" text "${listing}")
+  string(REGEX REPLACE "\n[^\t\n][^\n]*" "" text "${text}")
+  string(REGEX REPLACE "[0-9a-f]+ <[^\n]*" "." text "${text}")
+  file(WRITE ${WORK} "${text}\n")
+  assemble(${ARCHITECTURE} errors)
+  if(errors)
+    string(SUBSTRING "${errors}" 0 1000 errors)
+    message(SEND_ERROR "${object} needs more than ${ARCHITECTURE}:\n${errors}")
+  endif()
+  if(OLDER AND NOT needs_more)
+    assemble(${OLDER} errors)
+    if(errors MATCHES "does not support")
+      set(needs_more TRUE)
+    endif()
+  endif()
+endforeach()
+
+if(NOT OBJECTS OR (OLDER AND NOT needs_more))
+  message(SEND_ERROR "The check is blind: it found no instruction newer than ${OLDER}")
+endif()
