@@ -6,6 +6,15 @@ static trial describe(const workload *row)
     return attention_trial(row->settings, row->type, row->type);
 }
 
+/* A bool mask with an entry for each query and key, of which a third are false. */
+static trial describe_masked(const workload *row)
+{
+    const attention_case *c = row->settings;
+    trial t = describe(row);
+    t.operands[ATTENTION_MASK] = trial_input(SHAPE(ULNA_BOOL, c->queries, c->keys), 0, 3);
+    return t;
+}
+
 #define CASE(heads, key_heads, queries, keys, head_size, is_causal, half_sums) \
     &(const attention_case){1,                                                 \
                             heads,                                             \
@@ -42,5 +51,6 @@ static const workload rows[] = {
     ROWS("attention_197_tokens", 2, 2, 197, 197, 64, 0),
     ROWS("attention_head_40", 4, 4, 128, 128, 40, 0),
     ROWS("attention_head_80", 4, 4, 128, 128, 80, 0),
+    {.name = "attention_masked", "f32", ULNA_F32, 2.0 * 4 * 128 * 128 * 64, PER_MULTIPLY_ADD, describe_masked, CASE(4, 4, 128, 128, 64, 0, 0)},
 };
 REGISTER_WORKLOADS(rows)
