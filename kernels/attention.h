@@ -46,7 +46,7 @@ typedef struct {
     void *weights; /* 2^((score - maximum) * unit); may be the scores, if f32 */
     ulna_type weight_type;
     size_t width, count;
-    float unit;
+    float unit;             /* from 1 to 2 */
     const float *peaks;     /* each row's largest score, if known; may be the factors */
     float *maxima, *totals; /* updated; a maximum is never -inf */
     float *factors;         /* what earlier weights must be multiplied by */

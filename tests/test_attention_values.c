@@ -133,7 +133,6 @@ static void large_values_do_not_overflow(attention_case *c, trial *t)
     SET(t, QUERY, 8); /* scores of 10000 and 9992 */
     SET(t, KEY, 1250, 1249);
     SET(t, VALUE, 1, 100);
-    t->operands[ATTENTION_OUTPUT].bound.absolute = 1e-4;
     EXPECT(t, 1.0331997);
     resize(c, t, 1, 100, 1);
     SET(t, KEY, 0);

@@ -36,7 +36,8 @@ static trial describe_masked(const workload *row)
      2.0 * (heads) * (queries) * (keys) * (head_size),                                            \
      PER_MULTIPLY_ADD,                                                                            \
      describe,                                                                                    \
-     CASE(heads, key_heads, queries, keys, head_size, causal, half_sums)}
+     CASE(heads, key_heads, queries, keys, head_size, causal, half_sums),                         \
+     .skipped = 0.5 * (causal)}
 
 #define ROWS(name, ...)                                                                     \
     ROW(name, "f32", ULNA_F32, 0, __VA_ARGS__), ROW(name, "f16", ULNA_F16, 0, __VA_ARGS__), \
@@ -51,6 +52,12 @@ static const workload rows[] = {
     ROWS("attention_197_tokens", 2, 2, 197, 197, 64, 0),
     ROWS("attention_head_40", 4, 4, 128, 128, 40, 0),
     ROWS("attention_head_80", 4, 4, 128, 128, 80, 0),
-    {.name = "attention_masked", "f32", ULNA_F32, 2.0 * 4 * 128 * 128 * 64, PER_MULTIPLY_ADD, describe_masked, CASE(4, 4, 128, 128, 64, 0, 0)},
+    {.name = "attention_masked",
+     "f32",
+     ULNA_F32,
+     2.0 * 4 * 128 * 128 * 64,
+     PER_MULTIPLY_ADD,
+     describe_masked,
+     CASE(4, 4, 128, 128, 64, 0, 0)},
 };
 REGISTER_WORKLOADS(rows)

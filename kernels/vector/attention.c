@@ -105,24 +105,29 @@ ULNA_INLINE vec column_maximum(const float *scores, size_t count, size_t step, v
     return vec_max(a, b);
 }
 
-ULNA_INLINE vec weight_of(vec score, vec maximum, bool has_unit, float unit)
+VEC_CONSTANT(rounding_shift, VEC_EXP2_SHIFT);
+
+/* 2^((score - maximum) * unit). The product rides on the two steps that split it, for free. */
+ULNA_INLINE vec weight_of(vec score, vec maximum, float unit)
 {
-    const vec distance = vec_sub(score, maximum);
-    return vec_exp2_nonpositive(has_unit ? vec_mul(distance, vec_splat(unit)) : distance);
+    const vec distance = vec_max(vec_sub(score, maximum), vec_splat(VEC_EXP2_FLOOR / unit));
+    const vec shifted = vec_fma_constant(distance, vec_splat(unit), &rounding_shift);
+    const vec minus_whole = vec_sub(vec_splat(VEC_EXP2_SHIFT), shifted);
+    return vec_exp2_combine(shifted, vec_fma(distance, vec_splat(unit), minus_whole));
 }
 
-ULNA_INLINE vec weigh_column_as(ulna_type type, bool has_unit, ulna_softmax_block block, size_t at,
-                                size_t count, size_t step, vec maximum)
+ULNA_INLINE vec weigh_column_as(ulna_type type, ulna_softmax_block block, size_t at, size_t count,
+                                size_t step, vec maximum)
 {
     const float *scores = block.scores + at;
     char *weights = (char *)block.weights + at * (type == ULNA_F32 ? 4 : 2);
     const size_t weight_step = step * (type == ULNA_F32 ? 4 : 2);
     vec total = vec_zero();
     for (; count >= 4; count -= 4, scores += 4 * step, weights += 4 * weight_step) {
-        const vec a = weight_of(vec_load(scores), maximum, has_unit, block.unit);
-        const vec b = weight_of(vec_load(scores + step), maximum, has_unit, block.unit);
-        const vec c = weight_of(vec_load(scores + 2 * step), maximum, has_unit, block.unit);
-        const vec d = weight_of(vec_load(scores + 3 * step), maximum, has_unit, block.unit);
+        const vec a = weight_of(vec_load(scores), maximum, block.unit);
+        const vec b = weight_of(vec_load(scores + step), maximum, block.unit);
+        const vec c = weight_of(vec_load(scores + 2 * step), maximum, block.unit);
+        const vec d = weight_of(vec_load(scores + 3 * step), maximum, block.unit);
         vec_store_as(type, weights, 0, a);
         vec_store_as(type, weights, step, b);
         vec_store_as(type, weights, 2 * step, c);
@@ -130,7 +135,7 @@ ULNA_INLINE vec weigh_column_as(ulna_type type, bool has_unit, ulna_softmax_bloc
         total = vec_add(total, vec_add(vec_add(a, b), vec_add(c, d)));
     }
     for (; count > 0; count--, scores += step, weights += weight_step) {
-        const vec a = weight_of(vec_load(scores), maximum, has_unit, block.unit);
+        const vec a = weight_of(vec_load(scores), maximum, block.unit);
         vec_store_as(type, weights, 0, a);
         total = vec_add(total, a);
     }
@@ -141,12 +146,9 @@ ULNA_INLINE vec weigh_column_as(ulna_type type, bool has_unit, ulna_softmax_bloc
 static vec weigh_column(const ulna_softmax_block *block, size_t at, size_t count, size_t step,
                         vec maximum)
 {
-    const bool has_unit = block->unit != 1;
-    if (block->weight_type == ULNA_F32)
-        return has_unit ? weigh_column_as(ULNA_F32, true, *block, at, count, step, maximum)
-                        : weigh_column_as(ULNA_F32, false, *block, at, count, step, maximum);
-    return has_unit ? weigh_column_as(ULNA_F16, true, *block, at, count, step, maximum)
-                    : weigh_column_as(ULNA_F16, false, *block, at, count, step, maximum);
+    return block->weight_type == ULNA_F32
+               ? weigh_column_as(ULNA_F32, *block, at, count, step, maximum)
+               : weigh_column_as(ULNA_F16, *block, at, count, step, maximum);
 }
 
 /* A vector holds several keys here, and lane i belongs to row i % width. */
@@ -165,7 +167,7 @@ static void weigh_narrow(const ulna_softmax_block *block)
             spread[i] = maximum;
     }
     const vec maximum = vec_load(spread), before = vec_load_part_f32(block->maxima, width);
-    vec_store_part_f32(block->factors, width, weight_of(before, maximum, true, block->unit));
+    vec_store_part_f32(block->factors, width, weight_of(before, maximum, block->unit));
     vec_store_part_f32(block->maxima, width, maximum);
     vec_store(spread, weigh_column(block, 0, count, lanes, maximum));
     for (size_t row = 0; row < width; row++) {
@@ -189,7 +191,7 @@ static void weigh(const ulna_softmax_block *block)
                                 ? vec_max(before, vec_load(block->peaks + row))
                                 : column_maximum(block->scores + row, count, width, before);
         vec_store(block->maxima + row, maximum);
-        vec_store(block->factors + row, weight_of(before, maximum, true, block->unit));
+        vec_store(block->factors + row, weight_of(before, maximum, block->unit));
         const vec total = weigh_column(block, row, count, width, maximum);
         vec_store(block->totals + row,
                   vec_fma(vec_load(block->totals + row), vec_load(block->factors + row), total));

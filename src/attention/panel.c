@@ -8,7 +8,7 @@
 #include "kernels/scalar/elements.h"
 #include "src/attention/tiles.h"
 
-/* Past this, fp16 keeps too few of a score's bits after the point. */
+/* Past this base-2 logit, fp16 keeps too few of a score's bits after the point. */
 #define LARGEST_F16_SCORE 64
 
 static bool values_are_finite(const query_tile *tile, block_source *values, key_range keys)
@@ -127,7 +127,8 @@ static bool attend_with(const query_panel *panel, const ulna_attention_products 
 static bool f16_sums_held(const query_panel *panel, softmax_state state)
 {
     for (size_t r = 0; r < panel->rows; r++)
-        if (state.totals[r] != 0 && !(fabsf(state.maxima[r]) <= LARGEST_F16_SCORE))
+        if (state.totals[r] != 0 &&
+            !(fabsf(state.maxima[r]) * panel->schedule->unit <= LARGEST_F16_SCORE))
             return false;
     const ulna_token_rows sums = rows_of_sums(panel, state, 0, panel->rows);
     return panel->schedule->kernels->all_finite(&sums);

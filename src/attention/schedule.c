@@ -1,5 +1,6 @@
 #include "src/attention/schedule.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "src/attention/panel.h"
@@ -44,8 +45,11 @@ static void choose_kernels(ulna_schedule *s, bool sum_in_f16)
 
     const bool true_scores = p->bias.type || p->softcap > 0 || p->scores.type || p->sinks.type ||
                              (p->mask.type && p->mask_penalty != -INFINITY);
-    s->unit = true_scores ? (float)LOG2_E : 1;
-    s->query_factor = (float)(true_scores ? p->scale : p->scale * LOG2_E);
+    int exponent;
+    const double fraction = frexp(p->scale * LOG2_E, &exponent);
+    const bool splits = !true_scores && exponent >= FLT_MIN_EXP && exponent <= FLT_MAX_EXP;
+    s->unit = (float)(splits ? 2 * fabs(fraction) : LOG2_E);
+    s->query_factor = (float)(splits ? ldexp(copysign(0.5, fraction), exponent) : p->scale);
 }
 
 static void cut_panels(ulna_schedule *s, const ulna_context *context, size_t tile)

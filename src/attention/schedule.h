@@ -18,7 +18,8 @@ typedef struct {
     const ulna_attention_products *products;
     const ulna_attention_products *half_products; /* null unless they are tried first */
 
-    /* Scores are kept in base 2, with a unit of 1, unless something needs their true values. */
+    /* A score times the unit is its base-2 logit. Unless something needs the true scores, the
+     * queries take only a power of two of the scale, which rounds nothing. */
     float unit, query_factor;
 
     bool narrow;
