@@ -49,7 +49,6 @@ static void cap(float *scores, size_t count, float softcap)
 
 static void add_terms(float *scores, const float *terms, size_t count)
 {
-    ULNA_UNROLL(4)
     for (size_t i = 0; i < count; i += vec_lanes()) {
         const vec term = vec_load(terms + i);
         const vmask excluded = vec_eq(term, vec_splat(-INFINITY));

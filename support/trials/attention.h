@@ -24,6 +24,6 @@ typedef struct {
 } attention_case;
 
 /* Queries, keys and values in [-1, 1). The case must outlive the trial. */
-trial attention_trial(const attention_case *shape, ulna_type query_type, ulna_type cache_type);
+trial attention_trial(const attention_case *c, ulna_type query_type, ulna_type cache_type);
 
 #endif
