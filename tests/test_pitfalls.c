@@ -169,8 +169,6 @@ static void check_attended(ulna_type type, int64_t keys, const double *scores, c
             FILL(&t, ATTENTION_QUERY, one);
             fill(&t, ATTENTION_KEY, scores, 3);
             fill(&t, ATTENTION_VALUE, values, 3);
-            /* Scaling rounds each score, and the weights inherit that error. */
-            t.operands[ATTENTION_OUTPUT].bound.of_largest += type_ulp(ULNA_F32, scores[0]);
             check_known_values(&t, ATTENTION_OUTPUT, &expected, 1);
         }
     }

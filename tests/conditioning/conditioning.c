@@ -121,19 +121,10 @@ static void attention_takes_hard_data(void **state)
             const attention_case shape = {1,   1,  1,  queries,
                                           150, 16, 16, ULNA_ATTENTION_OPTIONS_INIT};
             trial t = exact_attention(&shape, type);
-            check_each_kind(t, ATTENTION_VALUE, 0);
-            check_kind(t, ATTENTION_QUERY, CONSTANT, 0);
-            check_kind(t, ATTENTION_KEY, CONSTANT, 0);
-            trial biased = t;
-            biased.operands[ATTENTION_BIAS] = trial_input(SHAPE(type, queries, shape.keys), 0, 0);
-            check_each_kind(biased, ATTENTION_BIAS, 0);
-
-            /* Scaling rounds each score, and the weights inherit that error. */
-            t.operands[ATTENTION_OUTPUT].bound.of_largest += 2 * type_ulp(ULNA_F32, 1e4 / 4);
-            for (int slot = ATTENTION_QUERY; slot <= ATTENTION_KEY; slot++) {
-                check_kind(t, slot, LARGE_MEAN, 0);
-                check_kind(t, slot, OUTLIERS, 0);
-            }
+            for (int slot = ATTENTION_QUERY; slot <= ATTENTION_VALUE; slot++)
+                check_each_kind(t, slot, 0);
+            t.operands[ATTENTION_BIAS] = trial_input(SHAPE(type, queries, shape.keys), 0, 0);
+            check_each_kind(t, ATTENTION_BIAS, 0);
         }
 }
 

@@ -138,7 +138,7 @@ void offer_bad_index(call_case *c, argument *indices, size_t position, int64_t l
 /* These add the next argument. The first output is the main one. */
 argument *add_input(call_case *c, const char *name, ulna_tensor shape, double low, double high);
 argument *add_output(call_case *c, const char *name, ulna_tensor shape, tolerance bound);
-argument *add_any_input(call_case *c, const char *name, ulna_tensor shape, oddness oddness);
+argument *add_any_input(call_case *c, const char *name, ulna_tensor shape, oddness oddest);
 
 /* Of any type among `types`, or else of the shape's. */
 argument *add_typed(call_case *c, const char *name, ulna_tensor shape, uint32_t types, double low,
