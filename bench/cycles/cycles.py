@@ -17,7 +17,7 @@ def parse_options() -> argparse.Namespace:
     add_row_options(parser, list(CORES))
     add = parser.add_argument
     add("--variant", default="auto", help="force a variant")
-    add("--scale", type=int, default=1, help="run each workload at this many times its size")
+    add("--scale", type=float, default=1, help="run each workload at this many times its size")
     add("--tsv", action="store_true", help="print tab-separated columns")
     add("--quick", action="store_true", help="for tuning: a sixth of the sample, and no check")
     add("--profile", action="store_true", help="list each row's hottest blocks of instructions")

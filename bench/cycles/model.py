@@ -26,7 +26,7 @@ class Job(NamedTuple):
     check: bool = True
     windows: int = WINDOWS  # 0 only counts instructions
     variant: str = "auto"
-    scale: int = 1
+    scale: float = 1
     profile: bool = False
 
 

@@ -157,12 +157,21 @@ build_alone() {
     quietly cmake --build "$folder" --target "$2" --parallel "$jobs"
 }
 
+need_cycle_model() {
+    need "${native_c[@]}" "${aarch64_c[@]}" qemu-user python3
+    need_qemu_plugins
+    need_llvm llvm 19
+    [[ $("llvm-mca$LLVM_SUFFIX" --version) == *"version $reference_llvm."* ]] ||
+        say "using llvm-mca$LLVM_SUFFIX: figures will differ from ours, which come from LLVM $reference_llvm"
+}
+
 # What every test build needs.
 need_test_packages() {
     need "${native_c[@]}" g++ libcmocka-dev libhwy-dev python3 qemu-user \
         "${aarch64_c[@]}" "${aarch64_cxx[@]}"
     need_arm64 libcmocka.so libcmocka-dev
     need_arm64 libsleef.so libsleef-dev
+    need_arm64 libjansson.a libjansson-dev
 }
 
 # Arm Compute Library 20.08, which still has the YOLO layer. Only some releases have it.

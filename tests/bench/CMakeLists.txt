@@ -1,0 +1,12 @@
+if(NOT TARGET ulna-bench)
+  return()
+endif()
+
+ulna_add_test(bench ulna-bench CPUS a53 sve384
+  ARGUMENTS --filter "^softmax_128x13$" --scale 2 --threads 2 --seconds 0.001 --no-limits)
+
+# For the Python tests in this folder.
+add_executable(faulty-bench faulty.c)
+ulna_configure_target(faulty-bench)
+target_link_libraries(faulty-bench PRIVATE ulna_bench)
+target_link_options(faulty-bench PRIVATE $<TARGET_PROPERTY:ulna-bench,LINK_OPTIONS>)
