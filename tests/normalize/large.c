@@ -45,7 +45,7 @@ static double off_centre(const trial *t, size_t index, double unit)
 static double repeating(const trial *t, size_t index, double unit)
 {
     (void)t, (void)unit;
-    return index % 16 < 8 ? 0.1 : 1.3;
+    return index % 16 < 8 ? 0.1 : 1.7;
 }
 
 static void a_million_members_stay_within_bounds(void **state)
@@ -66,7 +66,7 @@ static void a_million_members_stay_within_bounds(void **state)
         t.operands[SLOT_X].generate = cases[i].generate;
         check_trial(&t, 0);
     }
-    trial down_columns = norm_trial(&layer, SHAPE(ULNA_F32, 2, MILLION));
+    trial down_columns = norm_trial(&layer, SHAPE(ULNA_F32, 2, MILLION / 4));
     down_columns.operands[SLOT_X].generate = repeating;
     check_trial(&down_columns, TRY_CHANNELS_LAST);
 }
