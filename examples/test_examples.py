@@ -55,7 +55,9 @@ def test_embeddings_match_onnx_runtime(reference_embeddings, capfd, cpu, best, f
     assert_ran_on(best, capfd.readouterr().err)
     lengths = np.linalg.norm(embeddings, axis=1)
     np.testing.assert_allclose(lengths, 1, atol=1e-5)
-    assert ((embeddings * reference_embeddings).sum(axis=1) / lengths).min() >= least
+    worst = ((embeddings * reference_embeddings).sum(axis=1) / lengths).min()
+    print(f"least cosine {worst:.10f}")
+    assert worst >= least
 
 
 @pytest.mark.parametrize(
