@@ -14,6 +14,7 @@ typedef vbits vmask;
 typedef vec vsegment;
 
 ULNA_INLINE size_t vec_lanes(void) { return VEC_MAX_LANES; }
+ULNA_INLINE size_t vec_whole_vectors(size_t count) { return count / vec_lanes(); }
 ULNA_INLINE vec vec_splat(float value) { return NEON_FLOAT(vdupq_n)((vlane)value); }
 ULNA_INLINE vec vec_load_splat(const vlane *p) { return NEON_FLOAT(vld1q_dup)(p); }
 

@@ -13,6 +13,15 @@
 typedef svbool_t vmask;
 typedef vec vsegment;
 
+/* count / vec_lanes(). Clang takes the vector length for a power of two, and would shift, which is
+ * wrong at 384 bits. The assembly hides where the divisor comes from. */
+ULNA_INLINE size_t vec_whole_vectors(size_t count)
+{
+    size_t lanes = vec_lanes();
+    __asm__("" : "+r"(lanes));
+    return count / lanes;
+}
+
 ULNA_INLINE vec vec_splat(float value) { return SVE_FLOAT(svdup_n)((vlane)value); }
 ULNA_INLINE vec vec_load_splat(const vlane *p) { return SVE_FLOAT(svdup_n)(*p); }
 ULNA_INLINE vbits vec_to_bits(vec v) { return SVE_BITS(svreinterpret)(v); }

@@ -5,7 +5,6 @@
 #include "kernels/vector/exp2.h"
 
 #include "attention_lanes.h"
-#include "whole_vectors.h"
 
 ULNA_INLINE void transpose_to(ulna_type type, ulna_token_rows rows, vec factor, void *columns)
 {

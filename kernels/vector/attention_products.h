@@ -8,7 +8,6 @@
 
 #include "attention_lanes.h"
 #include "ordered_fma.h"
-#include "whole_vectors.h"
 
 #define FOUR_TIMES(STEP, argument) \
     STEP(0, argument) STEP(1, argument) STEP(2, argument) STEP(3, argument)

@@ -11,7 +11,6 @@
 #include "kernels/vector/vec.h"
 
 #include "ordered_fma.h"
-#include "whole_vectors.h"
 
 #define TILE_VECTORS 4
 #define LOW_ROWS 3

@@ -5,7 +5,6 @@
 #include "kernels/vector/normalize.h"
 
 #include "reused_addend.h"
-#include "whole_vectors.h"
 
 typedef struct {
     size_t fours;      /* of vectors in the body */

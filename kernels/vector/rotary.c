@@ -2,8 +2,6 @@
 
 #include "kernels/vector/vec.h"
 
-#include "whole_vectors.h"
-
 /* `whole` is a constant that tells a loop's body from its tail. */
 ULNA_INLINE vec load(ulna_type type, const void *data, size_t index, size_t count, bool whole)
 {

@@ -6,7 +6,6 @@
 #include "kernels/vector/exp.h"
 #include "kernels/vector/map.h"
 
-#include "whole_vectors.h"
 #include "wide_sum.h"
 
 /* A pass maps each x with up to three terms of its line, and one factor that all lines share. */

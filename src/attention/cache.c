@@ -1,5 +1,5 @@
 #include "src/attention/arguments.h"
-#include "src/attention/rows.h"
+#include "src/core/rows.h"
 #include "src/core/tasks.h"
 
 typedef struct {

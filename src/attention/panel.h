@@ -3,8 +3,8 @@
 #define ULNA_ATTENTION_PANEL_H
 
 #include "src/attention/reach.h"
-#include "src/attention/rows.h"
 #include "src/attention/schedule.h"
+#include "src/core/rows.h"
 
 typedef struct {
     const ulna_schedule *schedule;

@@ -2,8 +2,8 @@
 #ifndef ULNA_LINEAR_MATRIX_H
 #define ULNA_LINEAR_MATRIX_H
 
-#include "src/attention/rows.h"
 #include "src/core/check.h"
+#include "src/core/rows.h"
 
 /* The last axis of a checked tensor as the columns. The rows are `row_stride` bytes apart. */
 static inline strided_rows matrix_of(const ulna_tensor *tensor, ptrdiff_t row_stride)

@@ -1,4 +1,4 @@
-#include "src/attention/rows.h"
+#include "src/core/rows.h"
 
 #include "kernels/convert.h"
 #include "src/core/loop.h"

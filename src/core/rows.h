@@ -1,6 +1,6 @@
 /* Copies between rows of f32 or f16 that have any strides. */
-#ifndef ULNA_ATTENTION_ROWS_H
-#define ULNA_ATTENTION_ROWS_H
+#ifndef ULNA_CORE_ROWS_H
+#define ULNA_CORE_ROWS_H
 
 #include <stdbool.h>
 #include <stddef.h>
