@@ -5,11 +5,12 @@
 
 #include "kernels/scalar/elements.h"
 
-#define FOR_EACH_INTEGER_TYPE(X)                                                          \
-    X(ULNA_I8, int8_t)                                                                    \
-    X(ULNA_U8, uint8_t)                                                                   \
-    X(ULNA_I16, int16_t) X(ULNA_U16, uint16_t) X(ULNA_I32, int32_t) X(ULNA_U32, uint32_t) \
-        X(ULNA_I64, int64_t) X(ULNA_U64, uint64_t) X(ULNA_BOOL, uint8_t)
+// clang-format off
+#define FOR_EACH_INTEGER_TYPE(X)                                                            \
+    X(ULNA_I8, int8_t) X(ULNA_I16, int16_t) X(ULNA_I32, int32_t) X(ULNA_I64, int64_t)       \
+    X(ULNA_U8, uint8_t) X(ULNA_U16, uint16_t) X(ULNA_U32, uint32_t) X(ULNA_U64, uint64_t)   \
+    X(ULNA_BOOL, uint8_t)
+// clang-format on
 
 typedef struct {
     int digits;

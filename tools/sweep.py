@@ -134,7 +134,9 @@ def main() -> None:
     table = make_table(activations, rows)
     print(table, end="")
     if failed := [row for row in rows if row["failures"] != "0"]:
-        names = {" ".join(row[k] for k in ("activation", "type", "tier", "variant")) for row in failed}
+        names = {
+            " ".join(row[k] for k in ("activation", "type", "tier", "variant")) for row in failed
+        }
         sys.exit(f"Out of bounds: {', '.join(sorted(names))}")
     if options.write_docs:
         PAGE.write_text(TABLE.sub(lambda _: table, PAGE.read_text()))

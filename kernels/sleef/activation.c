@@ -96,10 +96,11 @@ static void map(const ulna_block *block, const ulna_activation *f,
 }
 
 /* The kinds that round more than once in the fast tier. */
-#define FOR_EACH_PRECISE_KIND(X)                                                                   \
-    X(leaky_relu)                                                                                  \
-    X(elu) X(selu) X(celu) X(sigmoid) X(hard_swish) X(tanh) X(scaled_tanh) X(softplus) X(softsign) \
-        X(mish) X(gelu) X(gelu_tanh) X(silu) X(swish) X(exp) X(log) X(erf)
+// clang-format off
+#define FOR_EACH_PRECISE_KIND(X)                                                               \
+    X(leaky_relu) X(elu) X(selu) X(celu) X(sigmoid) X(hard_swish) X(tanh) X(scaled_tanh)       \
+    X(softplus) X(softsign) X(mish) X(gelu) X(gelu_tanh) X(silu) X(swish) X(exp) X(log) X(erf)
+// clang-format on
 
 #define DEFINE_KERNEL(name)                                           \
     static void name##_kernel(const ulna_block *block, const void *f) \
