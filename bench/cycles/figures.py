@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from model import Job, Result, add_row_options, chosen_rows, model_rows
+from model import QUICK_WINDOWS, WINDOWS, Job, Result, add_row_options, chosen_rows, model_rows
 from pipeline import CORES, llvm_version, run
 from tables import (
     HEADLINE,
@@ -143,7 +143,8 @@ def growth(options: argparse.Namespace) -> list[str]:
 
 
 def compilers(options: argparse.Namespace) -> list[str]:
-    rows = unchecked(chosen_rows(options))
+    windows = QUICK_WINDOWS if options.quick else WINDOWS
+    rows = [row._replace(check=False, windows=windows) for row in chosen_rows(options)]
     jobs = [row._replace(bench=bench) for row in rows for bench in (options.bench, options.clang)]
     print(f"{'Modelled cycles per unit':47}{'GCC':>9} {'Clang':>9}   ratio")
     gcc: Table = {}
@@ -181,6 +182,7 @@ def parse_options() -> argparse.Namespace:
     add_row_options(parsers[growth], ["n1"])
     add_row_options(parsers[compilers], list(CORES), pattern=HEADLINE_FILTER)
     parsers[compilers].add_argument("--clang", default="build/aarch64-clang/bench/ulna-bench")
+    parsers[compilers].add_argument("--quick", action="store_true", help="a sixth of the sample")
     options = parser.parse_args()
     quick = options.command == check and not options.filter
     if quick and (options.dtype or options.cores != list(CORES)):
