@@ -32,3 +32,5 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_C_FLAGS MATCHES -fsanitize)
   target_link_options(ulna-bench PRIVATE -static)
 endif()
 target_compile_options(ulna-bench PRIVATE -Wno-missing-field-initializers) # rows leave out what they do not use
+
+add_subdirectory(peers)

@@ -1,0 +1,33 @@
+# ulna-peers, which scripts/bench-peers drives. ONNX Runtime is loaded at run time.
+if(NOT ULNA_TEST_PEERS OR NOT TARGET ulna_sleef)
+  return()
+endif()
+
+enable_language(CXX)
+find_path(ACL_INCLUDE_DIR arm_compute/runtime/Tensor.h REQUIRED)
+find_library(ACL_LIBRARY arm_compute REQUIRED)
+find_library(ACL_CORE_LIBRARY arm_compute_core REQUIRED)
+
+file(GLOB workloads CONFIGURE_DEPENDS ../workloads/*.c)
+add_executable(ulna-peers main.c acl.cpp onnxruntime.c sleef.c ../timing.c ../workload.c ${workloads})
+ulna_configure_target(ulna-peers)
+set_target_properties(ulna-peers PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON)
+target_compile_options(ulna-peers PRIVATE -Wno-missing-field-initializers)
+target_include_directories(ulna-peers SYSTEM PRIVATE ${ACL_INCLUDE_DIR} ${SLEEF_INCLUDE_DIR})
+target_link_libraries(ulna-peers PRIVATE
+  ulna_support ${ACL_LIBRARY} ${ACL_CORE_LIBRARY} ${SLEEF_LIBRARY} ${CMAKE_DL_LIBS})
+# ulna's one traced call must not pay for looking up memcpy.
+target_link_options(ulna-peers PRIVATE LINKER:-z,now)
+
+foreach(instruction_set neon sve)
+  if(TARGET ulna_sleef_${instruction_set}_32)
+    set(target ulna_peers_${instruction_set})
+    add_library(${target} OBJECT sleef_kernels.c)
+    ulna_bind(${target} ${instruction_set})
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/kernels/sleef/${instruction_set})
+    target_include_directories(${target} SYSTEM PRIVATE ${SLEEF_INCLUDE_DIR})
+    target_compile_definitions(${target} PRIVATE WIDE_BITS=32)
+    target_sources(ulna-peers PRIVATE $<TARGET_OBJECTS:${target}>)
+  endif()
+endforeach()
+target_compile_definitions(ulna-peers PRIVATE ULNA_SLEEF_SVE=$<TARGET_EXISTS:ulna_peers_sve>)

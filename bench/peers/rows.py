@@ -1,0 +1,24 @@
+"""The bench's workloads, as `ulna-peers list` describes them."""
+
+from typing import NamedTuple
+
+
+class Operand(NamedTuple):
+    type: str
+    shape: list[int]
+
+
+class Row(NamedTuple):
+    name: str
+    dtype: str
+    units: float
+    operands: dict[int, Operand]  # by their place in the trial
+
+
+def parse_row(line: str) -> Row:
+    name, dtype, units, *rest = line.split("\t")
+    operands = {
+        int(place): Operand(kind, [int(extent) for extent in shape])
+        for place, kind, *shape in map(str.split, rest)
+    }
+    return Row(name, dtype, float(units), operands)
