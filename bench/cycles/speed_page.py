@@ -53,10 +53,8 @@ def summary(ours: Table, peers: Table, targets: Table) -> str:
     rows = []
     for core, name in CORE_NAMES.items():
         gains = [gain for key, gain in speed_ups(ours, peers).items() if key.core == core]
-        aimed = [key for key in targets if key.core == core]
-        met = [
-            key for key in aimed if key in ours and ours[key].cycles <= NOISE * targets[key].cycles
-        ]
+        aimed = [key for key in targets if key.core == core and key in ours]
+        met = [key for key in aimed if ours[key].cycles <= NOISE * targets[key].cycles]
         ahead, behind = sum(g > NOISE for g in gains), sum(g < 1 / NOISE for g in gains)
         counts = [str(count) for count in (ahead, len(gains) - ahead - behind, behind)]
         mean = f"{statistics.geometric_mean(gains):.2f}x" if gains else "-"
@@ -159,6 +157,8 @@ def write_page_and_chart(root: Path) -> str:
     ours, peers, targets = read_lowest(root / OURS), best_peers(root), read_lowest(root / TARGETS)
     overview = summary(ours, peers, targets)
     tools = f"ulna's figures come from {(root / TOOLCHAIN).read_text().strip()}."
+    if missing := len(targets.keys() - ours.keys()):
+        tools += f" {missing} of the {len(targets)} targets have no figure, and are left out."
     introduction = (root / PAGE).read_text(encoding="utf-8").split(MARK)[0]
     parts = [introduction + MARK, "## Summary", tools, overview, *sections(ours, peers, targets)]
     (root / PAGE).write_text("\n\n".join(parts) + "\n", encoding="utf-8")
