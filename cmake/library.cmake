@@ -49,6 +49,8 @@ function(ulna_bind target binding)
   target_compile_options(${target} PRIVATE ${ulna_${binding}_flags} -fno-lto -fno-tree-vectorize)
   # GCC does not reorder across more than 32 memory accesses, which unrolled loops exceed.
   target_compile_options(${target} PRIVATE $<$<C_COMPILER_ID:GNU>:--param=max-pending-list-length=256>)
+  # GCC 12 crashes when AddressSanitizer marks the scope of an SVE vector.
+  target_compile_options(${target} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-sanitize-address-use-after-scope>)
 endfunction()
 
 # GCC would rather save a register than interleave a long function's four vectors.

@@ -9,5 +9,11 @@ function(ulna_configure_target target)
     target_compile_options(${target} PRIVATE
       -Wall -Wextra -Wshadow -Wvla $<$<BOOL:${ULNA_WERROR}>:-Werror>
       -fno-fast-math -fno-math-errno -ffp-contract=off -fno-strict-aliasing)
+    # Linking with those flags adds a constructor that turns on flush-to-zero for the whole process.
+    target_link_options(${target} PRIVATE -fno-fast-math -fno-unsafe-math-optimizations)
+    string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+    if("${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}}" MATCHES -Ofast)
+      target_link_options(${target} PRIVATE -O3) # only a later level undoes this one
+    endif()
   endif()
 endfunction()
