@@ -12,12 +12,13 @@
 #else
 #define STACK_LIMIT ((size_t)2048 << 10)
 #endif
-#define STACK_SIZE (2 * STACK_LIMIT)
+#define STACK_SIZE (STACK_LIMIT + (64 << 10))
 #define PAINT 0xa5
 
 static trial_run run;
 static ulna_status status;
-static size_t worst;
+static unsigned char *stack;
+static size_t painted = STACK_SIZE; /* the bytes at the far end that no call has reached */
 
 static void execute(void) { status = trial_execute(&run); }
 
@@ -32,25 +33,18 @@ static void prepare_again(void)
 static void measure(void (*work)(void))
 {
     static ucontext_t caller, callee;
-    static uint64_t *stack;
-    static size_t clean; /* the words at the far end that still have their paint */
-    if (!stack)
-        stack = guarded_allocate(STACK_SIZE, GUARD_BEFORE);
-    memset(stack + clean, PAINT, STACK_SIZE - clean * sizeof *stack);
-    const uint64_t paint = UINT64_MAX / 0xff * PAINT;
     assert_int_equal(getcontext(&callee), 0);
     callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_SIZE};
     callee.uc_link = &caller;
     makecontext(&callee, work, 0);
     assert_int_equal(swapcontext(&caller, &callee), 0);
     expect(status == ULNA_OK, &run, "on a small stack");
-    for (clean = 0; stack[clean] == paint;)
-        clean++;
-    const size_t used = STACK_SIZE - clean * sizeof *stack;
-    if (used <= worst)
+    if (stack[0] == PAINT && memcmp(stack, stack + 1, painted - 1) == 0)
         return;
-    worst = used;
-    print_message("%zu bytes: %s, %s (%s, %s)\n", used, run.trial->name,
+    for (painted = 0; stack[painted] == PAINT;)
+        painted++;
+    assert_true(painted > 0);
+    print_message("%zu bytes: %s, %s (%s, %s)\n", STACK_SIZE - painted, run.trial->name,
                   ulna_type_name(run.trial->operands[0].shape.type),
                   ulna_variant_name(run.setup.variant), layout_name(run.setup.layout));
 }
@@ -76,6 +70,7 @@ static void measure_in_layouts(const trial *t)
 void check_stack_use(void **state)
 {
     (void)state;
+    stack = memset(guarded_allocate(STACK_SIZE, GUARD_BEFORE), PAINT, STACK_SIZE);
     for_each_trial(measure_in_layouts);
-    assert_in_range(worst, 1, STACK_LIMIT);
+    assert_in_range(STACK_SIZE - painted, 1, STACK_LIMIT);
 }
