@@ -16,7 +16,8 @@ typedef struct {
     invocation how;
     ulna_error error;
     ulna_plan plan;
-    char *workspace;
+    unsigned char *workspace;
+    size_t slack; /* bytes after the workspace, which shift its alignment */
 } experiment;
 
 #define EXPECT(condition, ...)                    \
@@ -39,8 +40,10 @@ static ulna_status ask(experiment *e, const memory *m, invocation how)
 static void give_workspace(experiment *e, ulna_context *context, size_t size)
 {
     guarded_free(e->workspace);
-    const size_t slack = size > 0 && one_in(&e->c, 2) ? pick(&e->c, 64) : 0;
-    e->workspace = size > 0 ? guarded_allocate(size + slack, GUARD_AFTER) : NULL;
+    e->slack = size > 0 && one_in(&e->c, 2) ? pick(&e->c, 64) : 0;
+    e->workspace = size > 0 ? guarded_allocate(size + e->slack, GUARD_AFTER) : NULL;
+    if (e->slack)
+        memset(e->workspace + size, 0, e->slack);
     context->workspace = e->workspace;
     context->workspace_size = size;
 }
@@ -52,6 +55,9 @@ static bool run(experiment *e, const memory *m, invocation how)
     const ulna_status status = invoke(&e->c, m, &how);
     EXPECT(status == ULNA_OK, "a valid call gave status %d (%s)", status, e->error.message);
     EXPECT(e->error.status == ULNA_OK, "a call that succeeded wrote an error");
+    for (size_t i = 0; i < e->slack; i++)
+        EXPECT(e->workspace[how.context.workspace_size + i] == 0,
+               "a byte past the workspace changed");
     return true;
 }
 
