@@ -252,6 +252,25 @@ static void wrong_numbers_are_refused(void **state)
     check_refused(&t, ULNA_UNSUPPORTED, "head size must be at most 512");
 }
 
+static void a_huge_head_from_empty_weights_is_refused(void **state)
+{
+    (void)state;
+    ulna_plan plan;
+    ulna_error error;
+    ulna_context context = ULNA_CONTEXT_INIT;
+    context.plan = &plan;
+    context.error = &error;
+    ulna_bert_attention_options options = ULNA_BERT_ATTENTION_OPTIONS_INIT;
+    options.value_hidden_size = 2;
+    ulna_packed_weights weights = {.type = ULNA_F16, .outputs = (INT64_C(1) << 62) - 2};
+    const ulna_tensor x = SHAPE(ULNA_F32, 1, 1, 0);
+    assert_failure(ulna_bert_attention(&context, &x, &weights, 1, NULL, &options), &error,
+                   ULNA_UNSUPPORTED, "weights: head size must be at most 512: 2305843009213693950");
+    weights.outputs = INT64_MAX - 1;
+    assert_failure(ulna_bert_attention(&context, &x, &weights, 1, NULL, &options), &error,
+                   ULNA_INVALID_ARGUMENT, "weights: the packed size overflows");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -264,6 +283,7 @@ int main(void)
         cmocka_unit_test(new_tokens_follow_the_past),
         cmocka_unit_test(wrong_tensors_are_refused),
         cmocka_unit_test(wrong_numbers_are_refused),
+        cmocka_unit_test(a_huge_head_from_empty_weights_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,6 +41,11 @@ static ulna_status lay_out(const ulna_call *call, ulna_type type, int64_t inputs
 {
     ULNA_REQUIRE(call, (uint64_t)inputs <= PTRDIFF_MAX && (uint64_t)outputs <= PTRDIFF_MAX,
                  "weights", "inputs and outputs must be valid extents", inputs, outputs);
+    /* As in a tensor, an empty axis counts as 1, so that it cannot hide an absurd other one. */
+    const size_t count =
+        ulna_saturating_mul(ulna_max((size_t)inputs, 1), ulna_max((size_t)outputs, 1));
+    ULNA_REQUIRE(call, ulna_saturating_mul(count, ulna_type_size(type)) <= PTRDIFF_MAX, "weights",
+                 "the packed size overflows", inputs, outputs);
     panels->variant = ulna_best_variant(call, SVE_BITS(type));
     panels->type = type;
     panels->inputs = (size_t)inputs;
