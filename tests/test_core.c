@@ -182,6 +182,10 @@ static void odd_but_valid_views_work(void **state)
     expect(NULL, ulna_dense_2d(ULNA_F32, NULL, 3, 0), ulna_dense_2d(ULNA_F32, NULL, 3, 0), ULNA_OK,
            NULL);
 
+    const ulna_tensor empty =
+        matrix(0, INT64_C(1) << 30, 0, -(INT64_C(1) << 30), 1); /* no address to wrap */
+    expect(NULL, empty, empty, ULNA_OK, NULL);
+
     ulna_tensor deep = ulna_dense(ULNA_F32, memory, 8, LIST(2, 2, 2, 2, 2, 2, 2, 1));
     expect(NULL, ulna_swap_axes(deep, 0, 5), ulna_dense(ULNA_F32, memory + 128, 8, deep.shape),
            ULNA_OK, NULL);

@@ -36,7 +36,8 @@ bool ulna_span_fits(const ulna_tensor *view)
     const uintptr_t address = (uintptr_t)view->data;
     if (ulna_saturating_add(span.below, span.above) > PTRDIFF_MAX)
         return false;
-    return !view->data || (span.below <= address && span.above <= UINTPTR_MAX - address);
+    return !view->data || (span.below <= address && span.above <= UINTPTR_MAX - address) ||
+           ulna_element_count(view) == 0;
 }
 
 /* Row-major, with or without padding: each stride clears all that the axes after it reach. */
