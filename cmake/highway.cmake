@@ -45,15 +45,13 @@ endif()
 
 set_source_files_properties(kernels/highway/lookup.cc kernels/highway/support.cc
   PROPERTIES LANGUAGE C)
-add_library(ulna_highway OBJECT ${ulna_vector_sources} kernels/highway/lookup.cc)
-target_sources(ulna_highway PRIVATE ${ulna_dequantize_sources})
+add_library(ulna_highway OBJECT ${ulna_vector_sources} kernels/highway/lookup.cc ${ulna_dequantize_sources})
 ulna_use_backend(ulna_highway highway)
 ulna_add_kernel(highway kernels/highway/blocks.cc)
 ulna_add_kernel(highway kernels/highway/gemm_i8.cc)
 ulna_add_kernel(highway kernels/highway/gemm_avx512.cc -mavx512f -mavx512cd -mavx512vl -mavx512dq -mavx512bw)
 ulna_add_kernel(highway kernels/highway/gemm_taps_avx512.cc -mavx512f -mavx512cd -mavx512vl -mavx512dq -mavx512bw)
-ulna_add_kernel(highway kernels/highway/k_quants.cc ${ulna_keep_order}
-  $<$<C_COMPILER_ID:GNU>:-fno-tree-reassoc>) # which would hold every product of a sum at once
+ulna_add_kernel(highway kernels/highway/k_quants.cc)
 
 function(ulna_compile_with_highway target)
   set_property(TARGET ${target} PROPERTY C_STANDARD)

@@ -72,24 +72,6 @@ function(ulna_use_backend target backend)
   target_compile_options(${target} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-sanitize-address-use-after-scope>)
 endfunction()
 
-# GCC would rather save a register than interleave a long function's four vectors. It also works
-# out where each loop will end, which a call on a few elements cannot afford.
-set_property(SOURCE kernels/vector/elementwise/activation.c PROPERTY COMPILE_OPTIONS
-  "$<$<AND:$<C_COMPILER_ID:GNU>,$<STREQUAL:$<TARGET_PROPERTY:NAME>,ulna_neon>>:-fno-sched-pressure>"
-  "$<$<C_COMPILER_ID:GNU>:-fno-tree-scev-cprop>")
-
-# Adds a file to a backend's objects, with the flags for what it needs beyond the backend's own.
-function(ulna_add_kernel backend source)
-  if(NOT TARGET ulna_${backend})
-    return()
-  endif()
-  if(MSVC)
-    list(TRANSFORM ARGN PREPEND /clang:)
-  endif()
-  target_sources(ulna_${backend} PRIVATE ${source})
-  set_source_files_properties(${source} PROPERTIES LANGUAGE C COMPILE_OPTIONS "${ARGN}")
-endfunction()
-
 set(ulna_backends "")
 if(ULNA_HAVE_NEON)
   list(APPEND ulna_backends neon neon_half)
@@ -117,41 +99,7 @@ foreach(backend IN LISTS ulna_backends)
   list(APPEND ulna_kernel_objects $<TARGET_OBJECTS:ulna_${backend}>)
 endforeach()
 
-# GCC would load a whole tile of addends at once, and spill, and work out where short loops end.
-set_property(SOURCE kernels/vector/gemm/taps.c kernels/vector/gemm/taps_f16.c
-  PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>
-  $<$<C_COMPILER_ID:GNU>:-fno-tree-scev-cprop>)
-
-# Attention's loops are short too.
-set_property(SOURCE kernels/vector/attention/attention.c kernels/vector/attention/attention_products.c
-  kernels/vector/attention/attention_products_f16.c
-  PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-tree-scev-cprop>)
-
-ulna_add_kernel(neon kernels/neon/attention_fhm.c -march=armv8.2-a+fp16+fp16fml)
-ulna_add_kernel(neon kernels/neon/gemm_i8_dotprod.c -march=armv8.2-a+dotprod)
-ulna_add_kernel(neon kernels/neon/gemm_i8_i8mm.c -march=armv8.2-a+i8mm)
-
-# These tiles fill the registers, and GCC spills if it moves their operations before allocating.
-set(ulna_keep_order $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>
-  $<$<C_COMPILER_ID:GNU>:-fno-tree-ter> $<$<C_COMPILER_ID:GNU>:-frename-registers>)
-ulna_add_kernel(neon kernels/neon/k_quants_dotprod.c -march=armv8.2-a+dotprod)
-ulna_add_kernel(neon kernels/neon/k_quants_i8mm.c -march=armv8.2-a+dotprod+i8mm)
-foreach(level neon dotprod i8mm)
-  set_property(SOURCE kernels/neon/k_quants_${level}.c APPEND PROPERTY COMPILE_OPTIONS ${ulna_keep_order})
-endforeach()
-ulna_add_kernel(neon kernels/neon/blocks_dotprod.c -march=armv8.2-a+dotprod)
-ulna_add_kernel(neon kernels/neon/blocks_i8mm.c -march=armv8.2-a+i8mm)
-# Their tiles fill the registers in the order written, and spill in any other.
-set_property(SOURCE kernels/neon/blocks_neon.c kernels/neon/blocks_dotprod.c kernels/neon/blocks_i8mm.c
-  APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
-# So do Winograd's transforms.
-set_property(SOURCE kernels/vector/winograd/winograd.c kernels/vector/winograd/winograd_f16.c
-  APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
-ulna_add_kernel(neon kernels/neon/gemm_bf16.c -march=armv8.2-a+bf16)
-
-# The depthwise kernels fill the registers too.
-set_property(SOURCE kernels/vector/depthwise/depthwise.c kernels/vector/depthwise/depthwise_f16.c
-  PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
+include(cmake/kernel_flags.cmake)
 
 # Kernels call no code of the user's, so no exception passes through them, and their unwind tables
 # would be a twentieth of the library. With -g, debuggers still find their frames.
