@@ -8,8 +8,8 @@
 /* The two libraries may be of different versions, so this layout is fixed. */
 struct ulna_precise_kernels {
     size_t kind_count;
-    /* Indexed by ulna_activation_kind, then f32 or f16. A null table or kernel means there is none.
-     */
+    /* A table for f32 and one for f16, each indexed by ulna_activation_kind. Any table or kernel
+     * may be null. */
     const ulna_map_kernel *neon[2];
     const ulna_map_kernel *sve[2];
 };

@@ -9,8 +9,8 @@
  * narrow for its vectors. A copy keeps all bits. */
 typedef bool (*ulna_transpose_kernel)(const ulna_block *block);
 
-/* Indexed by the slots of the types from and to, f32 or f16. The list's last entry has no table,
- * since ulna_convert's own oracle takes any layout. */
+/* Indexed by the slots of the types from and to, f32 or f16; f16's copy serves bf16 too. The list's
+ * last entry has no table, since ulna_convert's own oracle takes any layout. */
 typedef struct {
     ulna_transpose_kernel between[2][2];
 } ulna_transpose_kernels;

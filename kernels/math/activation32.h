@@ -46,7 +46,7 @@ ACTIVATION(hard_sigmoid) { return vec_clamp(activate_affine(x, p), 0, 1); }
 /* elu, times gamma. Max error: 2.17 ULP at -0.2957149. */
 ACTIVATION(selu) { return times(activate_elu(x, p), p[1]); }
 
-/* alpha * tanh(beta * x). Max error: 4.24 ULP at -0.05424525. */
+/* amplitude * tanh(slope * x). Max error: 4.24 ULP at -0.05424525. */
 ACTIVATION(scaled_tanh) { return vec_mul(activate_tanh(times(x, p[1]), p), vec_splat(p[0])); }
 
 /* One selection. Exact. */
@@ -136,7 +136,7 @@ ACTIVATION(gelu_tanh)
     return vec_mul(x, vec_reciprocal(vec_horner_step(vec_exp2_of_remainder(r), scale, &one)));
 }
 
-/* x * sigmoid(t) with t = alpha * x. A tiny slope makes x huge where the sigmoid underflows. There
+/* x * sigmoid(t) with t = slope * x. A tiny slope makes x huge where the sigmoid underflows. There
  * it is exp(t), taken as two roots.
  * Max error: 3.22 ULP at 0.3670239. */
 ACTIVATION(swish)

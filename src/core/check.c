@@ -126,9 +126,9 @@ ulna_status ulna_check_quantization(const ulna_call *call, const char *name,
 {
     ULNA_REQUIRE(call, tensor->scale >= FLT_MIN && tensor->scale <= FLT_MAX, name,
                  "scale must be a positive, normal number");
-    const int32_t codes = INT32_C(1) << 8 * ulna_size_of(tensor->type);
-    const int32_t lowest = tensor->type == ULNA_U8 ? 0 : -codes / 2;
-    ULNA_REQUIRE(call, tensor->zero_point >= lowest && tensor->zero_point < lowest + codes, name,
+    const int32_t lowest = ulna_lowest_code(tensor->type),
+                  highest = ulna_highest_code(tensor->type);
+    ULNA_REQUIRE(call, tensor->zero_point >= lowest && tensor->zero_point <= highest, name,
                  "zero_point must fit the type", tensor->zero_point);
     return ULNA_OK;
 }

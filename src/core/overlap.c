@@ -6,7 +6,7 @@
 typedef struct {
     size_t below;
     size_t above;
-} reach;
+} byte_span;
 
 static size_t stride_bytes(const ulna_tensor *view, int32_t axis)
 {
@@ -17,9 +17,9 @@ static size_t stride_bytes(const ulna_tensor *view, int32_t axis)
                : ulna_saturating_mul((size_t)magnitude, ulna_size_of(view->type));
 }
 
-static reach reach_of(const ulna_tensor *view)
+static byte_span saturating_span_of(const ulna_tensor *view)
 {
-    reach total = {0, ulna_size_of(view->type)};
+    byte_span total = {0, ulna_size_of(view->type)};
     for (int32_t axis = 0; axis < view->rank; axis++) {
         if (view->shape[axis] <= 1)
             continue;
@@ -31,7 +31,7 @@ static reach reach_of(const ulna_tensor *view)
 }
 
 /* The same, sooner: ordinary extents and strides cannot overflow 64 bits. */
-static reach quick_reach_of(const ulna_tensor *view)
+static byte_span quick_span_of(const ulna_tensor *view)
 {
     uint64_t elements = 1, bits = 0;
     for (int32_t axis = 0; axis < view->rank; axis++) {
@@ -41,12 +41,13 @@ static reach quick_reach_of(const ulna_tensor *view)
         bits |= steps | stride;
     }
     const uint64_t bytes = elements * ulna_size_of(view->type);
-    return bits >> 28 == 0 && bytes <= PTRDIFF_MAX ? (reach){0, (size_t)bytes} : reach_of(view);
+    return bits >> 28 == 0 && bytes <= PTRDIFF_MAX ? (byte_span){0, (size_t)bytes}
+                                                   : saturating_span_of(view);
 }
 
 bool ulna_span_fits(const ulna_tensor *view)
 {
-    const reach span = quick_reach_of(view);
+    const byte_span span = quick_span_of(view);
     const uintptr_t address = (uintptr_t)view->data;
     if (ulna_saturating_add(span.below, span.above) > PTRDIFF_MAX)
         return false;
@@ -77,7 +78,7 @@ bool ulna_overlaps_itself(const ulna_tensor *view)
     const size_t count = (size_t)ulna_element_count(view);
     if (count == 0)
         return false;
-    const reach span = reach_of(view);
+    const byte_span span = saturating_span_of(view);
     if (count * ulna_size_of(view->type) > span.below + span.above)
         return true;
     for (int32_t axis = 0; axis < view->rank; axis++) {
@@ -120,8 +121,8 @@ static bool holds_byte(const ulna_tensor *view, size_t offset)
     }
 }
 
-/* reach_of for a view whose span is known to fit, at a fraction of the cost. */
-static reach checked_reach_of(const ulna_tensor *view)
+/* saturating_span_of for a view whose span is known to fit, at a fraction of the cost. */
+static byte_span checked_span_of(const ulna_tensor *view)
 {
     ptrdiff_t below = 0, above = 1;
     for (int32_t axis = 0; axis < view->rank; axis++) {
@@ -130,15 +131,15 @@ static reach checked_reach_of(const ulna_tensor *view)
         below -= offset < 0 ? offset : 0;
         above += offset > 0 ? offset : 0;
     }
-    return (reach){(size_t)below * ulna_size_of(view->type),
-                   (size_t)above * ulna_size_of(view->type)};
+    return (byte_span){(size_t)below * ulna_size_of(view->type),
+                       (size_t)above * ulna_size_of(view->type)};
 }
 
 bool ulna_views_overlap(const ulna_tensor *a, const ulna_tensor *b)
 {
     if (!a->data || !b->data)
         return false;
-    const reach a_span = checked_reach_of(a), b_span = checked_reach_of(b);
+    const byte_span a_span = checked_span_of(a), b_span = checked_span_of(b);
     const uintptr_t a_low = (uintptr_t)a->data - a_span.below,
                     a_high = (uintptr_t)a->data + a_span.above - 1;
     const uintptr_t b_low = (uintptr_t)b->data - b_span.below,

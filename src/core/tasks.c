@@ -4,14 +4,14 @@
 
 #include "src/core/cpu.h"
 
-#define MAX_LANES 8
+#define MAX_SHARDS 8
 
-/* Lane i of n holds pieces i, i + n and so on. A worker empties its own before it helps with the
- * others, so it meets the same pieces in every call on a shape, and finds them in its cache. */
+/* Shard i of a queue's n holds pieces i, i + n and so on. A worker empties its own before it steals
+ * from others, so it meets the same pieces in every call on a shape, and finds them cached. */
 typedef struct {
     atomic_size_t next_piece;
     char keep_apart[64 - sizeof(atomic_size_t)];
-} lane;
+} shard;
 
 typedef struct {
     const ulna_call *call;
@@ -20,8 +20,8 @@ typedef struct {
     size_t count;
     size_t grain;
     size_t pieces;
-    size_t lane_count;
-    lane *lanes;
+    size_t shard_count;
+    shard *shards;
     ulna_in_order_task in_order;
     ulna_tuning tuning; /* ULNA_TUNING_AUTO if each worker is to ask */
 } work_queue;
@@ -48,12 +48,12 @@ static void drain_queue(void *argument, size_t worker)
     const work_queue *queue = argument;
     const ulna_call *call = queue->call;
     void *scratch = call->scratch ? (char *)call->scratch + worker * call->scratch_size : NULL;
-    const size_t lanes = queue->lane_count;
+    const size_t shards = queue->shard_count;
     const ulna_tuning tuning = tuning_of_worker(queue);
-    for (size_t turn = 0; turn < lanes; turn++) {
-        atomic_size_t *next = &queue->lanes[(worker + turn) % lanes].next_piece;
+    for (size_t turn = 0; turn < shards; turn++) {
+        atomic_size_t *next = &queue->shards[(worker + turn) % shards].next_piece;
         while (atomic_load_explicit(next, memory_order_relaxed) < queue->pieces) {
-            const size_t piece = atomic_fetch_add_explicit(next, lanes, memory_order_relaxed);
+            const size_t piece = atomic_fetch_add_explicit(next, shards, memory_order_relaxed);
             if (piece < queue->pieces)
                 run_piece(queue, piece, scratch, tuning);
         }
@@ -64,11 +64,11 @@ static ULNA_NOINLINE void run_on_pool(work_queue *queue)
 {
     const ulna_context *context = &queue->call->context;
     const size_t workers = ulna_min(queue->pieces, (size_t)context->thread_count);
-    lane lanes[MAX_LANES];
-    queue->lanes = lanes;
-    queue->lane_count = ulna_min(workers, MAX_LANES);
-    for (size_t i = 0; i < queue->lane_count; i++)
-        atomic_init(&lanes[i].next_piece, i);
+    shard shards[MAX_SHARDS];
+    queue->shards = shards;
+    queue->shard_count = ulna_min(workers, MAX_SHARDS);
+    for (size_t i = 0; i < queue->shard_count; i++)
+        atomic_init(&shards[i].next_piece, i);
     context->parallel_for(context->pool, workers, drain_queue, queue);
 }
 

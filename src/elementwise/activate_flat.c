@@ -3,10 +3,10 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "src/core/flat.h"
-#include "src/core/tasks.h"
+#include "src/core/tuning.h"
 #include "src/elementwise/activate.h"
 #include "src/elementwise/activation_kinds.h"
+#include "src/elementwise/flat.h"
 
 /* Valid beyond doubt: the parameters that the kind takes are finite, and the others all zero bits.
  */

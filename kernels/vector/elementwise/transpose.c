@@ -146,8 +146,8 @@ ULNA_INLINE void transpose_three(ulna_type from, ulna_type to, bool separates,
 ULNA_INLINE void interleave_two(ulna_type from, ulna_type to, const ulna_block *block)
 {
     const size_t lanes = vec_lanes(), last = block->columns - lanes;
-    const char *const first = (const char *)block->x[0].data, *const second =
-                                                                  first + block->x[0].stride;
+    const char *const first = (const char *)block->x[0].data;
+    const char *const second = first + block->x[0].stride;
     char *const y = (char *)block->y;
     for (size_t i = 0; i < last + lanes; i += lanes) {
         const size_t at = ulna_min(i, last);

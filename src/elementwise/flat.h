@@ -1,8 +1,8 @@
 /* A short cut past the general checks and loops, for the commonest elementwise call. On a few
  * elements those would cost several times the work. It only ever accepts: a call that it does not
  * recognize takes the general path, which also words the errors. */
-#ifndef ULNA_CORE_FLAT_H
-#define ULNA_CORE_FLAT_H
+#ifndef ULNA_ELEMENTWISE_FLAT_H
+#define ULNA_ELEMENTWISE_FLAT_H
 
 #include <string.h>
 
