@@ -15,8 +15,8 @@ ulna_variant next_variant(ulna_variant after);
 int64_t vector_lanes(ulna_type type);
 
 /* From 0 up, the lengths worth trying for a loop that takes `unroll` vectors at a time: all up to
- * one vector of the shortest length and then those around each multiple of a vector, to past two
- * unrolled bodies. Returns -1 after the last. */
+ * 17, and then those around each multiple of a vector, to past two unrolled bodies. Returns -1
+ * after the last. */
 int64_t next_length(int64_t length, ulna_type type, int64_t unroll);
 
 #define FOR_EACH_LENGTH(length, type, unroll) \

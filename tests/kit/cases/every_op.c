@@ -1,11 +1,11 @@
 /* Rows are long enough for an unrolled body and a tail. A new op or path belongs here. */
 #include "tests/kit/cases/every_op.h"
-#include "tests/kit/cases/arithmetic.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "tests/kit/cases/activation.h"
+#include "tests/kit/cases/arithmetic.h"
 #include "tests/kit/cases/attention.h"
 #include "tests/kit/cases/bert_attention.h"
 #include "tests/kit/cases/conv.h"

@@ -5,11 +5,8 @@ extern const fuzzed_op fuzzed_round, fuzzed_conversion, fuzzed_activate, fuzzed_
     fuzzed_yolo, fuzzed_yolo_decode, fuzzed_layer_norm, fuzzed_embedding, fuzzed_mean_variance,
     fuzzed_channel_norm, fuzzed_lp, fuzzed_linear, fuzzed_rotary, fuzzed_attention,
     fuzzed_cache_append, fuzzed_bert_attention, fuzzed_quantized_linear, fuzzed_integer_linear,
-    fuzzed_decode_weights, fuzzed_quantize_weights;
-extern const fuzzed_op fuzzed_arithmetic, fuzzed_pool, fuzzed_resize, fuzzed_anchor_free,
-    fuzzed_nms;
-
-extern const fuzzed_op fuzzed_conv;
+    fuzzed_decode_weights, fuzzed_quantize_weights, fuzzed_arithmetic, fuzzed_pool, fuzzed_resize,
+    fuzzed_anchor_free, fuzzed_nms, fuzzed_conv;
 
 /* An op with many forms stands here more than once, and so is drawn more often. */
 const fuzzed_op *const fuzzed_ops[] = {&fuzzed_round,
