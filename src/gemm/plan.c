@@ -89,6 +89,23 @@ static size_t choose_kc(const ulna_gemm *gemm, const ulna_gemm_kernel *kernel)
     return ulna_gemm_even_block(gemm->weights->inputs, most, ulna_round_up(KC_UNIT, format->kr));
 }
 
+/* Rows of x that share sets of L1 evict each other. A block of them is packed on the stack if it
+ * fits, or else in a workspace if the call allows one; a tile that is read in place buffers its own
+ * lines. The redo of f16 sums is too rare for the workspace and the wide nc that come with that. */
+static void avoid_conflicts(const ulna_gemm *gemm, ulna_gemm_method *method)
+{
+    const ulna_gemm_kernel *kernel = &method->kernel;
+    method->x_rows_conflict = matrix_is_plain(&gemm->x, kernel->x_type) &&
+                              rows_conflict(gemm->x.row_stride, ulna_min(gemm->mc, kernel->mr));
+    method->packs_x_on_stack =
+        !gemm->caller_pads_x && packing_may_help(kernel, gemm->mc) && kernel->x_type == ULNA_F32 &&
+        kernel->sum_type == ULNA_F32 && matrix_is_plain(&gemm->x, ULNA_F32) &&
+        method->kc <= kc_on_stack(gemm->mc) && rows_conflict(gemm->x.row_stride, gemm->mc);
+    method->packs_x_in_workspace = gemm->allows_workspace && !method->packs_x_on_stack &&
+                                   gemm->weights->kernel.x_type == ULNA_F32 &&
+                                   ulna_gemm_x_loses_l1(gemm->weights, gemm->mc);
+}
+
 /* For the method's kernel. */
 static void choose_blocks(const ulna_gemm *gemm, const ulna_call *call, ulna_gemm_method *method)
 {
@@ -104,15 +121,7 @@ static void choose_blocks(const ulna_gemm *gemm, const ulna_call *call, ulna_gem
     method->widens_weights = kernel->run_widened && gemm->mc > kernel->mr;
     method->prefetches = kernel->prefetch_rows > 0 && gemm->mc >= kernel->prefetch_rows &&
                          gemm->weights->size > ULNA_GEMM_TAG_SIZE + ULNA_PREFETCHED_BYTES;
-    method->x_rows_conflict = matrix_is_plain(&gemm->x, kernel->x_type) &&
-                              rows_conflict(gemm->x.row_stride, ulna_min(gemm->mc, kernel->mr));
-    method->packs_x_on_stack =
-        !gemm->caller_pads_x && packing_may_help(kernel, gemm->mc) && kernel->x_type == ULNA_F32 &&
-        kernel->sum_type == ULNA_F32 && matrix_is_plain(&gemm->x, ULNA_F32) &&
-        method->kc <= kc_on_stack(gemm->mc) && rows_conflict(gemm->x.row_stride, gemm->mc);
-    method->packs_x_in_workspace = gemm->allows_workspace && !method->packs_x_on_stack &&
-                                   kernel->x_type == ULNA_F32 &&
-                                   ulna_gemm_x_loses_l1(gemm->weights, gemm->mc);
+    avoid_conflicts(gemm, method);
     if (method->packs_x_in_workspace && !has_one_k_block)
         method->nc = PACKED_X_NC / kernel->nr * kernel->nr;
 }
@@ -137,7 +146,7 @@ typedef struct {
     size_t x, packed_x, totals, spare;
 } buffer_sizes;
 
-/* A call that is all f32 and contiguous is promised that it needs none. */
+/* A call that is all f32 and contiguous is promised that it needs none, unless it allows them. */
 static void grow_buffers(const ulna_gemm *gemm, const ulna_gemm_method *method, buffer_sizes *sizes)
 {
     const ulna_gemm_kernel *kernel = &method->kernel;

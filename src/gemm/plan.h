@@ -1,16 +1,15 @@
 /* A GEMM and its blocking, as in BLIS: y = activation(x weights + bias + residual), in blocks of mc
  * rows, nc columns and kc inputs.
  *
- * mc and kc depend on the shape and the weights' format alone, and each column is summed on its
- * own. So results do not depend on how row blocks and columns are shared among threads. */
+ * mc and kc depend on neither the strides nor the threads, and each column is summed on its own. So
+ * results do not depend on how row blocks and columns are shared among threads. */
 #ifndef ULNA_GEMM_PLAN_H
 #define ULNA_GEMM_PLAN_H
 
 #include "src/gemm/matrix.h"
 #include "src/gemm/weights.h"
 
-/* Calls that are all f32 have no workspace, so the most that they can pack of x is this much stack.
- */
+/* A call that is all f32 may have no workspace, and then packs x in this much stack. */
 #define ULNA_GEMM_STACK_X_BYTES 8192
 
 /* Up to this many f32 rows, much of a block of x stays in a 64 KiB L1 from panel to panel. */

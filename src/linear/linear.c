@@ -42,8 +42,7 @@ ulna_status ulna_linear(const ulna_context *context, const ulna_tensor *x,
     ULNA_TRY(ulna_call_begin(&call, context));
     ULNA_TRY(ulna_read_struct(&call, "options", options, &chosen, sizeof chosen,
                               offsetof(ulna_linear_options, residual)));
-    if (chosen.reserved)
-        return ULNA_FAIL(&call, ULNA_UNSUPPORTED, "options", "reserved fields must be 0");
+    ULNA_TRY(ulna_check_reserved(&call, chosen.reserved));
     ULNA_TRY(ulna_gemm_open_weights(&call, weights, x, chosen.sum_in_f16, &opened));
     const ulna_integer_format *integer = ulna_integer_format_of(weights, &opened);
     if (integer)

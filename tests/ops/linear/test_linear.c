@@ -282,6 +282,34 @@ static void a_call_can_be_planned_without_any_data(void **state)
         }
 }
 
+static void check_workspace(ulna_variant variant, size_t mode, int64_t rows, int64_t inputs)
+{
+    ulna_plan plan;
+    ulna_context context = ULNA_CONTEXT_INIT;
+    context.variant = variant;
+    context.plan = &plan;
+    const ulna_linear_options options = {sizeof options, modes[mode].options != NULL,
+                                         .allows_workspace = 1};
+    const ulna_tensor x = SHAPE(modes[mode].x, rows, inputs);
+    const ulna_tensor weights = SHAPE(modes[mode].weights, inputs, 4096);
+    const ulna_tensor y = ulna_swap_axes(SHAPE(modes[mode].x, 4096, rows), 0, 1);
+    ulna_packed_weights packed;
+    assert_int_equal(ulna_describe_packed_weights(&context, &weights, &packed), ULNA_OK);
+    assert_int_equal(ulna_linear(&context, &x, &packed, &y, &options), ULNA_OK);
+    assert_in_range(plan.workspace_size, 1, 512 * 1024 - 1);
+}
+
+static void an_allowed_workspace_stays_under_the_limit(void **state)
+{
+    (void)state;
+    static const int64_t inputs[] = {384, 768, 1024, 4096};
+    FOR_EACH_VARIANT (variant)
+        for (size_t mode = 0; variant != ULNA_VARIANT_SCALAR && mode < COUNT(modes); mode++)
+            for (int64_t rows = 2; rows <= 128; rows *= 4)
+                for (size_t i = 0; i < COUNT(inputs); i++)
+                    check_workspace(variant, mode, rows, inputs[i]);
+}
+
 static void wrong_tensors_are_refused(void **state)
 {
     (void)state;
@@ -307,6 +335,8 @@ static void wrong_tensors_are_refused(void **state)
     const ulna_linear_options unknown = {sizeof unknown, .activation = {.kind = 1000}};
     t = linear_test_case(SHAPE(ULNA_F32, 2, 3), ULNA_F32, 4, &unknown);
     check_refused(&t, ULNA_UNSUPPORTED, "activation: kind");
+    t.settings = &(const ulna_linear_options){sizeof unknown, .reserved = 1};
+    check_refused(&t, ULNA_UNSUPPORTED, "options: reserved must be 0");
 }
 
 int main(void)
@@ -327,6 +357,7 @@ int main(void)
         cmocka_unit_test(long_sums_keep_growing),
         cmocka_unit_test(nan_and_infinity_stay_in_their_rows),
         cmocka_unit_test(a_call_can_be_planned_without_any_data),
+        cmocka_unit_test(an_allowed_workspace_stays_under_the_limit),
         cmocka_unit_test(wrong_tensors_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
