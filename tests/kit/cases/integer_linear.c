@@ -1,8 +1,6 @@
 #include "tests/kit/cases/integer_linear.h"
 
-#include <string.h>
-
-#include "tests/kit/guarded.h"
+#include "tests/kit/cases/linear.h"
 
 static ulna_quantized_weights weights_of(const test_case_run *run)
 {
@@ -32,9 +30,7 @@ static ulna_status pack(const ulna_context *context, test_case_run *run)
     const ulna_status status = integer_packed_weights(context, run, &packed);
     if (status != ULNA_OK)
         return status;
-    run->prepared_size = (size_t)packed.size;
-    run->prepared = packed.data = guarded_allocate(run->prepared_size, GUARD_AFTER);
-    memset(packed.data, PADDING_BYTE, run->prepared_size);
+    test_case_allocate_packed(run, &packed);
     return ulna_pack_quantized_weights(context, &weights, &packed);
 }
 

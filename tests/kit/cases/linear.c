@@ -4,6 +4,13 @@
 
 #include "tests/kit/guarded.h"
 
+void test_case_allocate_packed(test_case_run *run, ulna_packed_weights *packed)
+{
+    run->prepared_size = ((size_t)packed->size + 3) / 4 * 4; /* so that its start is aligned */
+    run->prepared = packed->data = guarded_allocate(run->prepared_size, GUARD_AFTER);
+    memset(packed->data, PADDING_BYTE, run->prepared_size);
+}
+
 ulna_status test_case_pack_weights(const ulna_context *context, test_case_run *run)
 {
     const ulna_tensor *weights = run->tensors[LINEAR_WEIGHTS];
@@ -11,9 +18,7 @@ ulna_status test_case_pack_weights(const ulna_context *context, test_case_run *r
     const ulna_status status = ulna_describe_packed_weights(context, weights, &packed);
     if (status != ULNA_OK)
         return status;
-    run->prepared_size = (size_t)packed.size;
-    run->prepared = packed.data = guarded_allocate(run->prepared_size, GUARD_AFTER);
-    memset(packed.data, PADDING_BYTE, run->prepared_size);
+    test_case_allocate_packed(run, &packed);
     return ulna_pack_weights(context, weights, &packed);
 }
 

@@ -16,8 +16,10 @@ test_case linear_test_case(ulna_tensor x, ulna_type weight_type, int64_t outputs
 /* Adds a residual in [-1, 1) of y's shape, which y may then be. */
 test_case with_residual(test_case linear);
 
-/* For any test case whose operand LINEAR_WEIGHTS is a matrix: its `prepare`, and what that packed.
- */
+/* Gives described weights their memory, which ends at a guard page and belongs to the run. */
+void test_case_allocate_packed(test_case_run *run, ulna_packed_weights *packed);
+
+/* The `prepare` of any test case whose operand LINEAR_WEIGHTS is a matrix, and what it packed. */
 ulna_status test_case_pack_weights(const ulna_context *context, test_case_run *run);
 ulna_packed_weights test_case_packed_weights(const test_case_run *run);
 

@@ -4,14 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tests/kit/guarded.h"
-
 const char *const quantized_format_names[QUANTIZED_FORMAT_COUNT] = {
     "q4_0", "q4_1", "q5_0",   "q8_0",   "iq4_nl", "q4_k",
     "q5_k", "q6_k", "nbits4", "nbits8", "i8",     "bf16"};
 
-/* GGUF's types, in that order: a block's inputs and bytes, and the bytes that are its f16 scales.
- */
+/* GGUF's types, in that order: a block's inputs and bytes, and where its f16 scales lie. */
 typedef struct {
     size_t inputs, bytes, scales_offset, scales_size;
 } gguf_block;
@@ -137,14 +134,12 @@ static ulna_status pack(const ulna_context *context, test_case_run *run)
     const ulna_status status = ulna_describe_quantized_weights(context, &weights, &packed);
     if (status != ULNA_OK)
         return status;
-    run->prepared_size = ((size_t)packed.size + 3) / 4 * 4;
-    run->prepared = packed.data = guarded_allocate(run->prepared_size, GUARD_AFTER);
-    memset(packed.data, PADDING_BYTE, run->prepared_size);
+    test_case_allocate_packed(run, &packed);
     return ulna_pack_quantized_weights(context, &weights, &packed);
 }
 
-ulna_status test_case_quantized_view(const ulna_context *context, const test_case_run *run,
-                                     ulna_packed_weights *packed)
+static ulna_status packed_view(const ulna_context *context, const test_case_run *run,
+                               ulna_packed_weights *packed)
 {
     const ulna_quantized_weights weights = test_case_quantized_weights(run);
     const ulna_status status = ulna_describe_quantized_weights(context, &weights, packed);
@@ -156,7 +151,7 @@ ulna_status test_case_quantized_view(const ulna_context *context, const test_cas
 static ulna_status call_linear(const ulna_context *context, const test_case_run *run)
 {
     ulna_packed_weights packed;
-    const ulna_status status = test_case_quantized_view(context, run, &packed);
+    const ulna_status status = packed_view(context, run, &packed);
     if (status != ULNA_OK)
         return status;
     ulna_linear_options options = ULNA_LINEAR_OPTIONS_INIT;
@@ -169,7 +164,7 @@ static ulna_status call_linear(const ulna_context *context, const test_case_run 
 static ulna_status call_decode(const ulna_context *context, const test_case_run *run)
 {
     ulna_packed_weights packed;
-    const ulna_status status = test_case_quantized_view(context, run, &packed);
+    const ulna_status status = packed_view(context, run, &packed);
     if (status != ULNA_OK)
         return status;
     return ulna_decode_weights(context, &packed, run->tensors[LINEAR_X], run->tensors[LINEAR_Y]);

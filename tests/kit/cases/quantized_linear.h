@@ -42,8 +42,4 @@ test_case decode_weights_test_case(const quantized_settings *settings, ulna_tens
 /* It points at the run's tensors. */
 ulna_quantized_weights test_case_quantized_weights(const test_case_run *run);
 
-/* What either test case has packed. */
-ulna_status test_case_quantized_view(const ulna_context *context, const test_case_run *run,
-                                     ulna_packed_weights *packed);
-
 #endif
