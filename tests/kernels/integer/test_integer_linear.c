@@ -1,11 +1,8 @@
 /* Every kernel of the format i8 with integer activations, bit for bit against the definition. */
 #include <float.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "kernels/api/quantized.h"
-#include "tests/kit/cases/integer_linear.h"
-#include "tests/kit/guarded.h"
+#include "tests/kernels/integer/reference.h"
 #include "tests/kit/harness.h"
 
 #define FOR_EACH_KERNEL(kernel)                                                     \
@@ -20,131 +17,6 @@
 
 static const ulna_x_format x_formats[] = {ULNA_X_INT8_ROWS, ULNA_X_UINT8_TENSOR};
 
-/* ---- The definition ---- */
-
-typedef struct {
-    const test_case *t;
-    const test_case_values *values;
-    size_t rows, inputs, outputs;
-} problem;
-
-/* Element `index` of an operand of `count` elements, or of a shorter one that each `count` / its
- * own in a row share. */
-static double value_of(const problem *p, int which, size_t index, size_t count, double if_absent)
-{
-    const operand *o = &p->t->operands[which];
-    if (o->role == OPERAND_ABSENT)
-        return if_absent;
-    const size_t own = (size_t)ulna_element_count(&o->shape);
-    return element_get(o->shape.type, p->values->operands[which], index / (count / own));
-}
-
-static float x_at(const problem *p, size_t index)
-{
-    return (float)value_of(p, INTEGER_X, index, p->rows * p->inputs, 0);
-}
-
-static float clamp(float value, float low, float high) { return fminf(fmaxf(value, low), high); }
-
-typedef struct {
-    float scale, zero_point;
-} quantization;
-
-static quantization dynamic_quantization(const problem *p)
-{
-    float low = 0, high = 0;
-    for (size_t i = 0; i < p->rows * p->inputs; i++) {
-        const float value = isfinite(x_at(p, i)) ? x_at(p, i) : 0;
-        low = fminf(low, value);
-        high = fmaxf(high, value);
-    }
-    const float scale = high == low            ? 1
-                        : isfinite(high - low) ? (high - low) / 255
-                                               : high / 255 - low / 255;
-    return (quantization){scale, rintf(clamp(-low / scale, 0, 255))};
-}
-
-/* Writes a row's codes less their zero point, and returns its scale. */
-static float row_steps(const problem *p, size_t row, quantization dynamic, int32_t *steps)
-{
-    const ulna_tensor *x = &p->t->operands[INTEGER_X].shape;
-    const size_t first = row * p->inputs;
-    if (!type_is_floating(x->type)) {
-        const double zero_point = value_of(p, INTEGER_X_ZERO_POINTS, row, p->rows, x->zero_point);
-        for (size_t k = 0; k < p->inputs; k++)
-            steps[k] = (int32_t)(x_at(p, first + k) - zero_point);
-        return (float)value_of(p, INTEGER_X_SCALES, row, p->rows, x->scale);
-    }
-    memset(steps, 0, p->inputs * sizeof *steps);
-    float largest = 0;
-    for (size_t k = 0; k < p->inputs; k++) {
-        if (!isfinite(x_at(p, first + k)))
-            return NAN;
-        largest = fmaxf(largest, fabsf(x_at(p, first + k)));
-    }
-    if (((const integer_case *)p->t->settings)->x_format == ULNA_X_UINT8_TENSOR) {
-        for (size_t k = 0; k < p->inputs; k++)
-            steps[k] = (int32_t)clamp(rintf(x_at(p, first + k) / dynamic.scale),
-                                      -dynamic.zero_point, 255 - dynamic.zero_point);
-        return dynamic.scale;
-    }
-    const float scale = largest / 127;
-    if (scale < 0x1p-120f)
-        return 0;
-    for (size_t k = 0; k < p->inputs; k++)
-        steps[k] = (int32_t)rintf(x_at(p, first + k) * (1 / scale));
-    return scale;
-}
-
-static double result_at(const problem *p, size_t row, size_t n, const int32_t *steps, float x_scale)
-{
-    const ulna_tensor *codes = &p->t->operands[INTEGER_CODES].shape;
-    const ulna_tensor *y = &p->t->operands[INTEGER_Y].shape;
-    const size_t all = p->outputs;
-    const int32_t zero_point =
-        (int32_t)value_of(p, INTEGER_WEIGHT_ZERO_POINTS, n, all,
-                          value_of(p, INTEGER_ZERO_POINTS, n, all, codes->zero_point));
-    const float scale = (float)value_of(p, INTEGER_WEIGHT_SCALES, n, all,
-                                        value_of(p, INTEGER_SCALES, n, all, codes->scale));
-    const uint8_t *w = (const uint8_t *)p->values->operands[INTEGER_CODES] + n * p->inputs;
-    int64_t sum = 0;
-    for (size_t k = 0; k < p->inputs; k++)
-        sum += (int64_t)steps[k] * ((codes->type == ULNA_I8 ? (int8_t)w[k] : w[k]) - zero_point);
-    const double bias = value_of(p, INTEGER_BIAS, n, all, 0);
-    if (y->type == ULNA_I32)
-        return (int32_t)(uint32_t)(sum + (int64_t)bias);
-    float real = (float)(int32_t)(uint32_t)sum * (x_scale * scale) + (float)bias;
-    real += (float)value_of(p, INTEGER_RESIDUAL, row * all + n, p->rows * all, 0);
-    if (((const integer_case *)p->t->settings)->activation && real < 0)
-        real = 0; /* ReLU */
-    if (type_is_floating(y->type))
-        return real;
-    const float lowest = y->type == ULNA_U8 ? 0 : -128, rounded = rintf(real / y->scale);
-    return clamp((isnan(real) ? 0 : rounded) + (float)y->zero_point, lowest, lowest + 255);
-}
-
-static test_case_values expected_of(const test_case *t, const test_case_values *inputs)
-{
-    const ulna_tensor *codes = &t->operands[INTEGER_CODES].shape;
-    const operand *y = &t->operands[INTEGER_Y];
-    problem p = {t, inputs, 1, (size_t)codes->shape[1], (size_t)codes->shape[0]};
-    for (int32_t axis = 0; axis < y->shape.rank - 1; axis++)
-        p.rows *= (size_t)y->shape.shape[axis];
-    test_case_values expected = {{[INTEGER_Y] = guarded_allocate(operand_bytes(y), GUARD_AFTER)}};
-    int32_t *steps = guarded_allocate(p.inputs * sizeof *steps, GUARD_AFTER);
-    const quantization dynamic = dynamic_quantization(&p);
-    for (size_t row = 0; row < p.rows; row++) {
-        const float scale = row_steps(&p, row, dynamic, steps);
-        for (size_t n = 0; n < p.outputs; n++)
-            element_set(y->shape.type, expected.operands[INTEGER_Y], row * p.outputs + n,
-                        result_at(&p, row, n, steps, scale));
-    }
-    guarded_free(steps);
-    return expected;
-}
-
-/* ---- Running each kernel ---- */
-
 static void run_each_kernel(const test_case *t, const test_case_values *inputs,
                             test_case_setup setup, const test_case_values *expected)
 {
@@ -158,7 +30,7 @@ static void run_each_kernel(const test_case *t, const test_case_values *inputs,
 
 static void check_in(const test_case *t, const test_case_setup *setups, size_t count)
 {
-    test_case_values inputs = test_case_generate(t), expected = expected_of(t, &inputs);
+    test_case_values inputs = test_case_generate(t), expected = reference_result(t, &inputs);
     for (size_t i = 0; i < count; i++)
         run_each_kernel(t, &inputs, setups[i], &expected);
     test_case_values_free(&expected);
@@ -200,8 +72,6 @@ static test_case bare(operand x, operand codes, const integer_case *settings)
     t.operands[INTEGER_ZERO_POINTS].role = OPERAND_ABSENT;
     return t;
 }
-
-/* ---- Tests ---- */
 
 static void products_do_not_saturate(void **state)
 {
@@ -398,7 +268,7 @@ static double near_a_tie(const test_case *t, size_t index, double unit)
     const float scale = (high - low) / 255;
     const float tie = (floorf(low / scale + (float)unit * 255) + 0.5f) * scale;
     const float value = index % 3 == 0 ? tie : nextafterf(tie, index % 3 == 1 ? FLT_MAX : -FLT_MAX);
-    return index == 0 ? low : index == 1 ? high : clamp(value, low, high);
+    return index == 0 ? low : index == 1 ? high : fminf(fmaxf(value, low), high);
 }
 
 static void dynamic_codes_are_those_of_a_division(void **state)
@@ -485,7 +355,7 @@ static void packed_weights_decode(void **state)
         const integer_case c = {ULNA_X_INT8_ROWS, type, ULNA_F32, NULL};
         const test_case t = integer_linear_test_case(SHAPE(ULNA_F32, 1, 21), 19, &c);
         test_case_values inputs = test_case_generate(&t);
-        const problem p = {&t, &inputs, 1, 21, 19};
+        const float *scales = inputs.operands[INTEGER_SCALES];
         const int32_t picked[] = {18, 0, 7};
         FOR_EACH_KERNEL (kernel) {
             test_case_run run;
@@ -497,12 +367,11 @@ static void packed_weights_decode(void **state)
             const ulna_tensor indices = ulna_dense_1d(ULNA_I32, picked, 3);
             const ulna_tensor y = ulna_dense_2d(ULNA_F32, got, 3, 21);
             assert_int_equal(ulna_decode_weights(&run.context, &packed, &indices, &y), ULNA_OK);
-            for (size_t i = 0; i < 3 * p.inputs; i++) {
+            for (size_t i = 0; i < sizeof got / sizeof **got; i++) {
                 const size_t n = (size_t)picked[i / 21], k = i % 21;
-                const double steps = value_of(&p, INTEGER_CODES, n * 21 + k, p.outputs * 21, 0) -
-                                     value_of(&p, INTEGER_ZERO_POINTS, n, 19, 0);
-                assert_true(got[i / 21][k] ==
-                            (float)(steps * value_of(&p, INTEGER_SCALES, n, 19, 0)));
+                const double steps = element_get(type, inputs.operands[INTEGER_CODES], n * 21 + k) -
+                                     element_get(type, inputs.operands[INTEGER_ZERO_POINTS], n);
+                assert_true(got[i / 21][k] == (float)(steps * scales[n]));
             }
             test_case_close(&run);
         }

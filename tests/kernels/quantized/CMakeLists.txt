@@ -1,5 +1,6 @@
 # Each kernel of the quantized formats' lists by itself, against float64 and known values.
-ulna_add_test_program(test_quantized_kernels main.c known_values.c products.c reference.c walk.c)
+ulna_add_test_program(test_quantized_kernels
+  main.c cases.c known_values.c packing.c products.c reference.c same_bits.c walk.c)
 
 # The last of these CPUs has every feature, and so runs every kernel.
 ulna_add_test(quantized_kernels test_quantized_kernels CPUS a53 sve128)

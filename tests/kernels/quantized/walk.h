@@ -13,8 +13,15 @@
  * a kernel under test. */
 void for_each_list(const char *prefix, void (*check)(const char *format, ulna_x_format x_format));
 
-/* The name of the next kernel under test that takes the test case's weights; null starts and ends.
- */
+/* Defines a test that does only that. */
+#define FOR_EACH_LIST_TEST(name, prefix, check) \
+    void name(void **state)                     \
+    {                                           \
+        (void)state;                            \
+        for_each_list(prefix, check);           \
+    }
+
+/* The next kernel under test that takes the test case's weights. Null starts and ends. */
 const char *next_kernel(const test_case *t, const char *after);
 
 #define FOR_EACH_KERNEL(name, t) \
