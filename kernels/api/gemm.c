@@ -1,8 +1,8 @@
 #include "kernels/api/gemm.h"
 
 /* The columns: the instruction set, the name, what else it needs, and the SVE length from which it
- * wins. At 256 bits NEON has the same peak, widens f16 faster, and fits whole fp16 sums in a block.
- */
+ * wins. With f16 weights and SVE of 256 bits, NEON has the same peak, widens faster, and fits whole
+ * fp16 sums in a block. */
 // clang-format off
 #define F32_KERNELS(X)                                                    \
     X(SVE,    gemm_f32_sve,       0, 256)                                 \

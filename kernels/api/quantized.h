@@ -37,9 +37,9 @@ typedef struct {
 
 #define ULNA_X_FORMAT_COUNT (ULNA_X_BF16 + 1)
 
-/* Each is defined, with its lists, in a file of kernels/api/formats/, but for i8: see
- * src/linear/integer.h. Only ulna_format_named and
- * its like refer to all of them. */
+/* Each is defined, with its lists, in a file of kernels/api/formats/. The format i8 has only its
+ * lists there: see src/linear/integer.h. Only src/linear/format_lookup.c refers to all formats, so
+ * a program links no more of them than it names. */
 struct ulna_weight_format {
     ulna_format_id id;
     const char *name;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "src/core/check.h"
+#include "src/gemm/operands.h"
 
 static ulna_status check_hidden_sizes(const ulna_call *call, ulna_bert_arguments *a, int32_t heads)
 {

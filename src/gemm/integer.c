@@ -2,14 +2,14 @@
 
 #include "src/core/loop.h"
 #include "src/core/tasks.h"
+#include "src/gemm/blocks.h"
 #include "src/gemm/gemm.h"
 #include "src/gemm/integer_x.h"
 
 #define TASK_MULTIPLY_ADDS 262144 /* beside which taking a piece is nothing */
 #define PIECES_PER_THREAD 4
 #define WEIGHT_LOAD_ROWS 2 /* fewer rows take as long, to load the weights */
-#define X_BLOCK_SIZE ((size_t)ULNA_L2_BYTES / 4 * 3)
-#define MAX_COLUMNS 256 /* in one pass through the driver */
+#define MAX_COLUMNS 256    /* in one pass through the driver */
 
 enum { Y, X, RESIDUAL, X_SCALES, X_ZERO_POINTS, OPERANDS };
 
@@ -30,8 +30,8 @@ typedef struct {
     size_t pitch, codes_offset, packed_size;
     char *shared_blocks; /* all of x, packed; or null if each task packs what it needs */
 
-    size_t range_offset, strip_offset, totals_offset,
-        packed_offset; /* after the driver's scratch */
+    /* In a thread's scratch, after the driver's. */
+    size_t range_offset, strip_offset, totals_offset, packed_offset;
 } integer_job;
 
 typedef struct {
@@ -53,9 +53,8 @@ static strided_rows operand_at(const integer_job *job, const row_block *block, s
 {
     if (!tensor)
         return (strided_rows){.data = NULL};
-    const strided_rows rows = {(char *)tensor->data + block->offsets[operand], tensor->type,
-                               job->rows.axes[0].strides[operand],
-                               tensor->rank > 0 ? ulna_byte_stride(tensor, tensor->rank - 1) : 0};
+    const strided_rows rows =
+        broadcast_matrix_of(tensor, block->offsets[operand], job->rows.axes[0].strides[operand]);
     return matrix_at(rows, row, 0);
 }
 
@@ -270,11 +269,9 @@ static void run_job(const ulna_call *call, integer_job *job)
 /* Blocks are nearly equal, and stay in L2 once they are packed. */
 static size_t block_rows(const integer_job *job, size_t mr)
 {
-    const size_t tiles = ulna_max(X_BLOCK_SIZE / ulna_max(job->pitch * mr, 1), 1);
+    const size_t tiles = ulna_max(ULNA_GEMM_X_BLOCK_SIZE / ulna_max(job->pitch * mr, 1), 1);
     const size_t most = ulna_min(tiles * mr, ULNA_GEMM_MAX_ROWS);
-    if (job->m <= most)
-        return job->m;
-    return ulna_min(ulna_round_up(ulna_divide_up(job->m, ulna_divide_up(job->m, most)), mr), most);
+    return ulna_min(ulna_gemm_even_block(job->m, most, mr), most);
 }
 
 /* The driver reads x, which is the kernel's operands, in place. It only copies an i32 y or bias, so

@@ -14,6 +14,14 @@ static inline strided_rows matrix_of(const ulna_tensor *tensor, ptrdiff_t row_st
     return (strided_rows){tensor->data, tensor->type, row_stride, stride};
 }
 
+/* The same for an operand that broadcasts along the columns, from `offset` bytes into its data. */
+static inline strided_rows broadcast_matrix_of(const ulna_tensor *tensor, ptrdiff_t offset,
+                                               ptrdiff_t row_stride)
+{
+    return (strided_rows){(char *)tensor->data + offset, tensor->type, row_stride,
+                          tensor->rank > 0 ? ulna_byte_stride(tensor, tensor->rank - 1) : 0};
+}
+
 /* Whether a kernel whose arithmetic is in `type` can use the matrix in place. */
 static inline bool matrix_is_plain(const strided_rows *matrix, ulna_type type)
 {

@@ -20,15 +20,6 @@ typedef struct {
     size_t units_per_block;
 } gemm_job;
 
-static strided_rows residual_at(const gemm_job *job, ptrdiff_t offset, size_t column)
-{
-    const ulna_tensor *residual = job->residual;
-    const strided_rows rows = {
-        (char *)residual->data + offset, residual->type, job->rows.axes[0].strides[RESIDUAL],
-        residual->rank > 0 ? ulna_byte_stride(residual, residual->rank - 1) : 0};
-    return matrix_at(rows, 0, column);
-}
-
 static void run_units(const gemm_job *job, size_t first, size_t end, void *scratch,
                       ulna_gemm_function in_order)
 {
@@ -46,7 +37,9 @@ static void run_units(const gemm_job *job, size_t first, size_t end, void *scrat
         y.data = (char *)y.data + offsets[Y];
         strided_rows residual;
         if (job->residual)
-            residual = residual_at(job, offsets[RESIDUAL], column);
+            residual = matrix_at(broadcast_matrix_of(job->residual, offsets[RESIDUAL],
+                                                     job->rows.axes[0].strides[RESIDUAL]),
+                                 0, column);
         ulna_gemm_run_block(gemm, x, job->residual ? &residual : NULL, matrix_at(y, 0, column),
                             ulna_min(gemm->mc, gemm->m - row), column,
                             ulna_min(column + units * nr, gemm->weights->outputs), scratch,

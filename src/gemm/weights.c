@@ -150,8 +150,8 @@ ulna_status ulna_gemm_lay_out_weights(ulna_call *call, ulna_features offers, uln
     ULNA_REQUIRE(call, ulna_saturating_mul(count, ulna_size_of(type)) <= PTRDIFF_MAX, "weights",
                  "the packed size overflows", inputs, outputs);
     ULNA_TRY(ulna_choose_kernel(call, list_for(type), offers));
-    memset(&weights->kernel, 0,
-           sizeof weights->kernel); /* in place, which saves small calls a copy */
+    /* As ulna_gemm_kernel_of, but in place, which saves small calls a copy. */
+    memset(&weights->kernel, 0, sizeof weights->kernel);
     ((const ulna_gemm_table *)call->kernel->table)->describe(&weights->kernel);
     return lay_out_panels(call, (size_t)inputs, (size_t)outputs, weights);
 }
@@ -232,15 +232,4 @@ ulna_status ulna_gemm_check_weights_apart(const ulna_call *call, const ulna_gemm
     const char *data = weights->panels ? weights->panels - ULNA_GEMM_TAG_SIZE : NULL;
     const ulna_tensor bytes = {ULNA_U8, 1, {(int64_t)weights->size}, {1}, .data = (void *)data};
     return ulna_check_apart(call, "weights", &bytes, output);
-}
-
-ulna_status ulna_gemm_check_operands(const ulna_call *call, const ulna_tensor *x,
-                                     const ulna_gemm_weights *weights, const ulna_tensor *bias)
-{
-    ULNA_TRY(ulna_check_input(call, "x", x, ULNA_FLOAT_TYPES));
-    ULNA_TRY(ulna_gemm_check_inputs(call, x, weights));
-    if (!bias)
-        return ULNA_OK;
-    ULNA_TRY(ulna_check_input(call, "bias", bias, ULNA_FLOAT_TYPES));
-    return ulna_check_shape(call, "bias", bias, 1, (const int64_t[]){(int64_t)weights->outputs});
 }

@@ -63,21 +63,6 @@ ulna_status ulna_gemm_open_weights(ulna_call *call, const ulna_packed_weights *p
 ulna_status ulna_gemm_check_weights_apart(const ulna_call *call, const ulna_gemm_weights *weights,
                                           const ulna_tensor *output);
 
-/* A checked x is [..., inputs]. */
-static inline ulna_status ulna_gemm_check_inputs(const ulna_call *call, const ulna_tensor *x,
-                                                 const ulna_gemm_weights *weights)
-{
-    ULNA_REQUIRE(call, x->rank >= 1, "x", "rank must be at least 1");
-    ULNA_REQUIRE(call, x->shape[x->rank - 1] == (int64_t)weights->inputs, "x",
-                 "the last extent must be the weights' inputs", x->shape[x->rank - 1],
-                 (int64_t)weights->inputs);
-    return ULNA_OK;
-}
-
-/* x is floating and [..., inputs], and the bias is null or [outputs]. */
-ulna_status ulna_gemm_check_operands(const ulna_call *call, const ulna_tensor *x,
-                                     const ulna_gemm_weights *weights, const ulna_tensor *bias);
-
 void ulna_gemm_write_tag(const ulna_call *call, const ulna_gemm_weights *weights);
 
 #endif

@@ -4,6 +4,7 @@
 #include "src/core/check.h"
 #include "src/elementwise/activation.h"
 #include "src/gemm/integer.h"
+#include "src/gemm/operands.h"
 
 #define CODE_TYPES (ULNA_TYPE_BIT(ULNA_I8) | ULNA_TYPE_BIT(ULNA_U8))
 
@@ -88,14 +89,10 @@ static ulna_status check_epilogue(const ulna_call *call, const ulna_tensor *y,
                      (!options->x_scales && !options->weight_scales && !options->residual &&
                       options->activation.kind == ULNA_ACTIVATION_IDENTITY),
                  "options", "an i32 y takes no scales, residual or activation");
-    if (!options->residual)
-        return ULNA_OK;
     if (is_codes(y))
         return check_optional(call, "residual", options->residual, ULNA_FLOAT_TYPES, y->rank,
                               y->shape, y);
-    ULNA_TRY(ulna_check_input(call, "residual", options->residual, ULNA_TYPE_BIT(y->type)));
-    ULNA_TRY(ulna_check_broadcast(call, "residual", options->residual, y->rank, y->shape));
-    return ulna_check_same_or_apart(call, "residual", options->residual, y);
+    return ulna_gemm_check_residual(call, options->residual, y);
 }
 
 static ulna_status linear(ulna_call *call, const ulna_gemm_weights *weights, const ulna_tensor *x,

@@ -2,6 +2,7 @@
 
 #include "src/core/check.h"
 #include "src/elementwise/activation.h"
+#include "src/gemm/operands.h"
 #include "src/gemm/tensors.h"
 #include "src/linear/integer.h"
 
@@ -20,16 +21,6 @@ static ulna_status check_tensors(ulna_call *call, const ulna_tensor *x,
     ULNA_TRY(ulna_check_output(call, "y", y, x->type, x->rank, shape));
     ULNA_TRY(ulna_check_apart(call, "x", x, *y));
     return ulna_check_apart(call, "bias", bias, *y);
-}
-
-static ulna_status check_residual(const ulna_call *call, const ulna_tensor *residual,
-                                  const ulna_tensor *y)
-{
-    if (!residual)
-        return ULNA_OK;
-    ULNA_TRY(ulna_check_input(call, "residual", residual, ULNA_TYPE_BIT(y->type)));
-    ULNA_TRY(ulna_check_broadcast(call, "residual", residual, y->rank, y->shape));
-    return ulna_check_same_or_apart(call, "residual", residual, y);
 }
 
 ulna_status ulna_linear(const ulna_context *context, const ulna_tensor *x,
@@ -54,7 +45,7 @@ ulna_status ulna_linear(const ulna_context *context, const ulna_tensor *x,
                  "scales and zero points need weights that are packed for ULNA_X_INT8_ROWS or "
                  "ULNA_X_UINT8_TENSOR");
     ULNA_TRY(check_tensors(&call, x, &opened, &y, chosen.bias));
-    ULNA_TRY(check_residual(&call, chosen.residual, y));
+    ULNA_TRY(ulna_gemm_check_residual(&call, chosen.residual, y));
     ULNA_TRY(ulna_gemm_check_weights_apart(&call, &opened, y));
     ULNA_TRY(ulna_check_activation(&call, "activation", &chosen.activation));
 

@@ -1,10 +1,10 @@
 /* Quantizes float weights. Each step is in fp32 and in ggml's order, so the bytes are ggml's. */
 #include <math.h>
 
-#include "kernels/api/quantized.h"
 #include "src/core/check.h"
 #include "src/core/select.h"
 #include "src/core/tasks.h"
+#include "src/linear/quantized_arguments.h"
 
 #define BLOCK 32
 #define F16_OVERFLOW 65520.0f /* the least value that rounds to infinity */
@@ -127,11 +127,8 @@ static ulna_status check_values(const ulna_call *call, const quantization *q)
 
 static ulna_status check_block_outputs(ulna_call *call, quantization *q)
 {
-    ULNA_REQUIRE(call, q->inputs % BLOCK == 0, "weights",
-                 "inputs must be a multiple of the format's block", (int64_t)q->inputs, BLOCK);
     ULNA_REQUIRE(call, !q->scales, "scales", "must be null in this format");
-    const uint64_t bytes = (uint64_t)q->matrix->shape[1] / BLOCK * ulna_gguf_block_bytes(q->format);
-    ULNA_REQUIRE(call, bytes <= PTRDIFF_MAX, "weights", "the size of a row overflows");
+    const size_t bytes = q->inputs / BLOCK * ulna_gguf_block_bytes(q->format);
     const int64_t shape[] = {q->matrix->shape[0], (int64_t)bytes};
     ULNA_TRY(ulna_check_output(call, "codes", &q->codes, ULNA_U8, 2, shape));
     ULNA_REQUIRE(call, q->codes->strides[1] == 1 || shape[0] == 0 || bytes == 0, "codes",
@@ -157,15 +154,12 @@ static ulna_status check_weights(const ulna_call *call, const ulna_quantized_wei
     const ulna_format_id id = weights->format->id;
     if (id != ULNA_FORMAT_Q4_0 && id != ULNA_FORMAT_Q8_0 && id != ULNA_FORMAT_I8)
         return ULNA_FAIL(call, ULNA_UNSUPPORTED, "weights", "format must be q4_0, q8_0 or i8");
-    if (weights->reserved)
-        return ULNA_FAIL(call, ULNA_UNSUPPORTED, "weights", "reserved must be 0",
-                         weights->reserved);
     ULNA_REQUIRE(call, weights->inputs == matrix->shape[1], "weights",
                  "inputs must be the matrix's last extent", weights->inputs, matrix->shape[1]);
-    ULNA_REQUIRE(call, weights->block_size == 0, "weights", "block_size must be 0 in this format",
-                 weights->block_size);
     ULNA_REQUIRE(call, !weights->zero_points, "zero_points", "must be null");
-    return ULNA_OK;
+    ulna_quantized_layout unused;
+    return ulna_begin_layout(call, "weights", weights->format, ULNA_X_FLOAT, weights->inputs,
+                             weights->block_size, &unused);
 }
 
 ulna_status ulna_quantize_weights(const ulna_context *context, const ulna_tensor *matrix,
@@ -173,13 +167,12 @@ ulna_status ulna_quantize_weights(const ulna_context *context, const ulna_tensor
 {
     static const ulna_kernel kernels[] = {ULNA_ORACLE(quantize_weights_scalar) ULNA_END_OF_LIST};
     ulna_call call;
-    ulna_quantized_weights given = ULNA_QUANTIZED_WEIGHTS_INIT;
+    ulna_quantized_weights given;
     ULNA_TRY(ulna_call_begin(&call, context));
     ULNA_TRY(
         ulna_check_input(&call, "matrix", matrix, ULNA_FLOAT_TYPES | ULNA_TYPE_BIT(ULNA_BF16)));
     ULNA_REQUIRE(&call, matrix->rank == 2, "matrix", "rank must be 2", matrix->rank);
-    ULNA_REQUIRE(&call, weights, "weights", "must not be null");
-    ULNA_TRY(ulna_read_struct(&call, "weights", weights, &given, sizeof given, sizeof given));
+    ULNA_TRY(ulna_read_quantized_weights(&call, weights, &given));
     ULNA_TRY(check_weights(&call, &given, matrix));
 
     quantization q = {given.format->id, matrix, given.codes, given.scales, (size_t)given.inputs};

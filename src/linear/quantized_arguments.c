@@ -94,16 +94,24 @@ static ulna_status check_i8(const ulna_call *call, ulna_quantized_arguments *a)
     return ULNA_OK;
 }
 
-ulna_status ulna_check_quantized_weights(const ulna_call *call,
-                                         const ulna_quantized_weights *weights,
-                                         ulna_quantized_arguments *a)
+ulna_status ulna_read_quantized_weights(const ulna_call *call,
+                                        const ulna_quantized_weights *weights,
+                                        ulna_quantized_weights *given)
 {
-    ulna_quantized_weights *given = &a->given;
     *given = (ulna_quantized_weights)ULNA_QUANTIZED_WEIGHTS_INIT;
     ULNA_REQUIRE(call, weights, "weights", "must not be null");
     ULNA_TRY(ulna_read_struct(call, "weights", weights, given, sizeof *given, sizeof *given));
     if (given->reserved)
         return ULNA_FAIL(call, ULNA_UNSUPPORTED, "weights", "reserved must be 0", given->reserved);
+    return ULNA_OK;
+}
+
+ulna_status ulna_check_quantized_weights(const ulna_call *call,
+                                         const ulna_quantized_weights *weights,
+                                         ulna_quantized_arguments *a)
+{
+    ulna_quantized_weights *given = &a->given;
+    ULNA_TRY(ulna_read_quantized_weights(call, weights, given));
     ULNA_TRY(ulna_begin_layout(call, "weights", given->format, given->x_format, given->inputs,
                                given->block_size, &a->layout));
     ULNA_TRY(check_codes(call, a));

@@ -12,6 +12,11 @@ typedef struct {
     uint8_t zero_point;           /* that of the codes' tensor, as a code */
 } ulna_quantized_arguments;
 
+/* Copies the caller's struct, of any version, and checks only its size and reserved field. */
+ulna_status ulna_read_quantized_weights(const ulna_call *call,
+                                        const ulna_quantized_weights *weights,
+                                        ulna_quantized_weights *given);
+
 ulna_status ulna_check_quantized_weights(const ulna_call *call,
                                          const ulna_quantized_weights *weights,
                                          ulna_quantized_arguments *a);

@@ -114,7 +114,7 @@ ULNA_INLINE ulna_gemm_block block_after(const ulna_gemm_block *block, size_t row
 /* For weights of the lanes' type. Convolution's narrow tiles waste no columns. */
 ULNA_INLINE void multiply_any_width(const ulna_gemm_block *block, const tile_kernel *tiles)
 {
-#if VEC_LANE_BITS == 16 && IS_SCALABLE /* they are not built for it */
+#if VEC_LANE_BITS == 16 && IS_SCALABLE /* SVE has no taps_f16.c to link to */
     multiply_block(block, tiles);
 #else
     /* With long vectors the edge has only low tiles, which sum in another order. */
