@@ -1,8 +1,8 @@
 /* A GEMM and its blocking, as in BLIS: y = activation(x weights + bias + residual), in blocks of mc
  * rows, nc columns and kc inputs.
  *
- * mc and kc depend on neither the strides nor the threads, and each column is summed on its own. So
- * results do not depend on how row blocks and columns are shared among threads. */
+ * mc and kc depend on the shape, the types and the options alone, and each column is summed on its
+ * own. So results do not depend on how row blocks and columns are shared among threads. */
 #ifndef ULNA_GEMM_PLAN_H
 #define ULNA_GEMM_PLAN_H
 
