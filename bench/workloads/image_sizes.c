@@ -25,9 +25,11 @@ static test_case gated(const void *settings, ulna_tensor x)
 static bool parse_image_op(const char *name)
 {
     static pool_settings maximum, average, global = {true, true};
-    static const ulna_resize_options nearest = {sizeof nearest, ULNA_NEAREST_PREFER_FLOOR,
-                                                ULNA_HALF_PIXEL},
-                                     linear = {sizeof linear, ULNA_LINEAR, ULNA_HALF_PIXEL};
+    static const ulna_resize_options nearest = {sizeof nearest,
+                                                ULNA_INTERPOLATION_NEAREST_PREFER_FLOOR,
+                                                ULNA_COORDINATES_HALF_PIXEL},
+                                     linear = {sizeof linear, ULNA_INTERPOLATION_LINEAR,
+                                               ULNA_COORDINATES_HALF_PIXEL};
     static const arithmetic_settings residual = {false, {ULNA_ACTIVATION_RELU}}, excite = {true};
     static const sized_family families[] = {
         {"max_pool_3x3s2_", 4, pooled, &maximum}, {"average_pool_2x2s2_", 4, pooled, &average},

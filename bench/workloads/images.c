@@ -60,15 +60,17 @@ static test_case describe_to_nhwc(const workload *row) { return copy_with_channe
             }                                          \
         }                                              \
     }
-#define DOUBLING(interpolation) {sizeof(ulna_resize_options), interpolation, ULNA_HALF_PIXEL}
+#define DOUBLING(interpolation) \
+    {sizeof(ulna_resize_options), interpolation, ULNA_COORDINATES_HALF_PIXEL}
 
 static const image_row resnet_stem = {112, 64, .pool = SLIDING(false, 3, 2, 1)},
                        pyramid = {10, 128, .pool = SLIDING(false, 5, 1, 2)},
                        transition = {56, 128, .pool = SLIDING(true, 2, 2, 0)},
                        classifier = {7, 1280, .pool = {true, true}},
                        squeeze = {56, 96, .pool = {true, true}},
-                       nearest = {20, 128, .resize = DOUBLING(ULNA_NEAREST_PREFER_FLOOR)},
-                       linear = {20, 128, .resize = DOUBLING(ULNA_LINEAR)},
+                       nearest = {20, 128,
+                                  .resize = DOUBLING(ULNA_INTERPOLATION_NEAREST_PREFER_FLOOR)},
+                       linear = {20, 128, .resize = DOUBLING(ULNA_INTERPOLATION_LINEAR)},
                        residual = {28, 128, .arithmetic = {false, {ULNA_ACTIVATION_RELU}}},
                        excite = {28, 128, .arithmetic = {true}}, photograph = {.side = 224, 3},
                        features = {.side = 56, 64};

@@ -20,18 +20,18 @@ static double position_of(ulna_coordinates coordinates, const ulna_resize_axis *
     if (scale == 1 && inputs == outputs)
         return i;
     switch (coordinates) {
-    case ULNA_ASYMMETRIC:
+    case ULNA_COORDINATES_ASYMMETRIC:
         return rounded(fp32, i / scale);
-    case ULNA_ALIGN_CORNERS: {
+    case ULNA_COORDINATES_ALIGN_CORNERS: {
         const double last = (axis->scale > 0 ? length : outputs) - 1;
         return last > 0 ? rounded(fp32, rounded(fp32, i * (inputs - 1)) / last) : 0;
     }
-    case ULNA_HALF_PIXEL_SYMMETRIC: {
+    case ULNA_COORDINATES_HALF_PIXEL_SYMMETRIC: {
         const double cut = rounded(fp32, 1 - rounded(fp32, outputs / length));
         return rounded(fp32, rounded(fp32, inputs / 2 * cut) + (i + 0.5) / scale - 0.5);
     }
     default:
-        if (coordinates == ULNA_PYTORCH_HALF_PIXEL && outputs == 1)
+        if (coordinates == ULNA_COORDINATES_PYTORCH_HALF_PIXEL && outputs == 1)
             return 0;
         return rounded(fp32, rounded(fp32, (i + 0.5) / scale) - 0.5);
     }
@@ -50,15 +50,15 @@ ulna_blend ulna_resize_sources(const ulna_resize_options *options, const ulna_re
         fraction = position - (double)index;
     }
     const float weight = (float)fraction;
-    if (options->interpolation == ULNA_LINEAR && weight > 0 && weight < 1) {
+    if (options->interpolation == ULNA_INTERPOLATION_LINEAR && weight > 0 && weight < 1) {
         const ptrdiff_t offset = (ptrdiff_t)index * axis->x_stride;
         return (ulna_blend){{offset, offset + axis->x_stride}, {1 - weight, weight}};
     }
-    if (options->interpolation == ULNA_NEAREST_CEIL)
+    if (options->interpolation == ULNA_INTERPOLATION_NEAREST_CEIL)
         index += fraction > 0;
-    else if (options->interpolation == ULNA_NEAREST_PREFER_CEIL)
+    else if (options->interpolation == ULNA_INTERPOLATION_NEAREST_PREFER_CEIL)
         index += fraction >= 0.5 - TIE_MARGIN;
-    else if (options->interpolation != ULNA_NEAREST_FLOOR)
+    else if (options->interpolation != ULNA_INTERPOLATION_NEAREST_FLOOR)
         index += fraction > 0.5 + TIE_MARGIN;
     /* A weight of 0 would turn an infinity into NaN. */
     const ptrdiff_t offset = (ptrdiff_t)index * axis->x_stride;

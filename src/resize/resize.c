@@ -123,9 +123,9 @@ static void resize_task(const void *argument, size_t first, size_t end, void *sc
 static ulna_status check_resize(ulna_call *call, const ulna_tensor *x, const ulna_tensor *y,
                                 const ulna_resize_options *options)
 {
-    ULNA_REQUIRE(call, (uint32_t)options->interpolation <= ULNA_LINEAR, "interpolation",
-                 "must be a ulna_interpolation", options->interpolation);
-    ULNA_REQUIRE(call, (uint32_t)options->coordinates <= ULNA_ASYMMETRIC, "coordinates",
+    ULNA_REQUIRE(call, (uint32_t)options->interpolation <= ULNA_INTERPOLATION_LINEAR,
+                 "interpolation", "must be a ulna_interpolation", options->interpolation);
+    ULNA_REQUIRE(call, (uint32_t)options->coordinates <= ULNA_COORDINATES_ASYMMETRIC, "coordinates",
                  "must be a ulna_coordinates", options->coordinates);
     ULNA_TRY(ulna_check_input(call, "x", x, ULNA_FLOAT_TYPES));
     ULNA_TRY(ulna_check_image_rank(call, "x", x));
@@ -160,7 +160,7 @@ ulna_status ulna_resize(const ulna_context *context, const ulna_tensor *x, const
     ULNA_TRY(ulna_call_begin(&call, context));
     ULNA_TRY(ULNA_READ_OPTIONS(&call, options, &job.options));
     ULNA_TRY(check_resize(&call, x, y, &job.options));
-    const bool linear = job.options.interpolation == ULNA_LINEAR;
+    const bool linear = job.options.interpolation == ULNA_INTERPOLATION_LINEAR;
     ULNA_TRY(linear ? ulna_choose_kernel(&call, ulna_resize_list, 0) : ulna_choose_copy(&call));
     if (ulna_call_answer(&call) || ulna_element_count(y) == 0)
         return ULNA_OK;

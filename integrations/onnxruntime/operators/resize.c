@@ -48,11 +48,11 @@ static ulna_resize_options options_of(job *j)
         fail(j, "ulna lacks antialiasing");
     ulna_resize_options options = ULNA_RESIZE_OPTIONS_INIT;
     options.coordinates = is_first_form(j->step)
-                              ? ULNA_ASYMMETRIC
+                              ? ULNA_COORDINATES_ASYMMETRIC
                               : index_in(j, "coordinate_transformation_mode", rules, COUNT(rules));
-    options.interpolation = index_in(j, "mode", modes, COUNT(modes)) ? ULNA_LINEAR
+    options.interpolation = index_in(j, "mode", modes, COUNT(modes)) ? ULNA_INTERPOLATION_LINEAR
                             : is_first_form(j->step)
-                                ? ULNA_NEAREST_FLOOR
+                                ? ULNA_INTERPOLATION_NEAREST_FLOOR
                                 : index_in(j, "nearest_mode", roundings, COUNT(roundings));
     return options;
 }
@@ -123,7 +123,8 @@ static void resize_axis_by_axis(job *j, const target *t, ulna_resize_options opt
 {
     if (!is_dense(&j->operands[0].view))
         move_to_copy(j, &j->operands[0]);
-    const bool rounds_by_scale = is_first_form(j->step) && options.interpolation != ULNA_LINEAR;
+    const bool rounds_by_scale =
+        is_first_form(j->step) && options.interpolation != ULNA_INTERPOLATION_LINEAR;
     ulna_tensor x = *j->in[0];
     for (int32_t axis = 0; axis < x.rank; axis++) {
         if (!changes(t, &x, axis))
@@ -133,7 +134,8 @@ static void resize_axis_by_axis(job *j, const target *t, ulna_resize_options opt
         y = temporary(j, y.type, y.rank, y.shape);
         options.scales[0] = t->scales[axis];
         if (rounds_by_scale)
-            options.interpolation = t->scales[axis] < 1 ? ULNA_NEAREST_CEIL : ULNA_NEAREST_FLOOR;
+            options.interpolation = t->scales[axis] < 1 ? ULNA_INTERPOLATION_NEAREST_CEIL
+                                                        : ULNA_INTERPOLATION_NEAREST_FLOOR;
         const ulna_tensor from = along(&x, axis), to = along(&y, axis);
         CALL(j, ulna_resize, &from, &to, &options);
         x = y;

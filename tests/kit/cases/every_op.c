@@ -154,8 +154,10 @@ static void add_image_ops(ulna_type type)
         s.global = true;
         add(pool_test_case(&s, IMAGE(type)));
     }
-    for (ulna_interpolation kind = ULNA_NEAREST_CEIL; kind <= ULNA_LINEAR; kind++) {
-        const ulna_resize_options options = {sizeof options, kind, ULNA_HALF_PIXEL, {0}};
+    for (ulna_interpolation kind = ULNA_INTERPOLATION_NEAREST_CEIL;
+         kind <= ULNA_INTERPOLATION_LINEAR; kind++) {
+        const ulna_resize_options options = {
+            sizeof options, kind, ULNA_COORDINATES_HALF_PIXEL, {0}};
         add(resize_test_case(&options, SHAPE(type, BATCH, 2, 2, 9), SHAPE(type, BATCH, 2, 3, 21)));
     }
     const arithmetic_settings sum = {false, ulna_relu()}, product = {true, ulna_identity()};

@@ -7,8 +7,8 @@ static ulna_status call_resize(const ulna_context *context, const test_case_run 
 
 tolerance resize_tolerance(ulna_interpolation interpolation)
 {
-    return interpolation == ULNA_LINEAR ? (tolerance){.ulps = 1, .absolute = 3e-6}
-                                        : TOLERANCE_EXACT;
+    return interpolation == ULNA_INTERPOLATION_LINEAR ? (tolerance){.ulps = 1, .absolute = 3e-6}
+                                                      : TOLERANCE_EXACT;
 }
 
 test_case resize_test_case(const ulna_resize_options *options, ulna_tensor x, ulna_tensor y)

@@ -23,29 +23,33 @@ static void check_row(ulna_resize_options options, const double *x, size_t input
 
 #define ROW(...) (const double[]){__VA_ARGS__}, COUNT(((const double[]){__VA_ARGS__}))
 
+/* The first two arguments are without their prefixes. */
+#define MODE(interpolation, coordinates, scale) \
+    mode(ULNA_INTERPOLATION_##interpolation, ULNA_COORDINATES_##coordinates, scale)
+
 static void each_mode_gives_its_known_values(void **state)
 {
     (void)state;
 #define X ROW(1, 2, 3, 4)
-    check_row(mode(ULNA_NEAREST_FLOOR, ULNA_ASYMMETRIC, 2), X, ROW(1, 1, 2, 2, 3, 3, 4, 4));
-    check_row(mode(ULNA_NEAREST_CEIL, ULNA_ASYMMETRIC, 2), X, ROW(1, 2, 2, 3, 3, 4, 4, 4));
-    check_row(mode(ULNA_NEAREST_PREFER_FLOOR, ULNA_HALF_PIXEL, 0), X, ROW(1, 3));
-    check_row(mode(ULNA_NEAREST_PREFER_CEIL, ULNA_HALF_PIXEL, 0), X, ROW(2, 4));
-    check_row(mode(ULNA_LINEAR, ULNA_HALF_PIXEL, 0), ROW(1, 2), ROW(1, 1.25, 1.75, 2));
-    check_row(mode(ULNA_LINEAR, ULNA_HALF_PIXEL, 0.6f), X, ROW(4.0 / 3, 3));
-    check_row(mode(ULNA_LINEAR, ULNA_HALF_PIXEL_SYMMETRIC, 0.6f), X, ROW(5.0 / 3, 10.0 / 3));
-    check_row(mode(ULNA_LINEAR, ULNA_HALF_PIXEL, 0), X, ROW(2.5));
-    check_row(mode(ULNA_LINEAR, ULNA_PYTORCH_HALF_PIXEL, 0), X, ROW(1));
-    check_row(mode(ULNA_LINEAR, ULNA_ALIGN_CORNERS, 0), X, ROW(1));
-    check_row(mode(ULNA_LINEAR, ULNA_ALIGN_CORNERS, 0), X, ROW(1, 2.5, 4));
-    check_row(mode(ULNA_LINEAR, ULNA_ALIGN_CORNERS, 0.6f), X, ROW(1, 22.0 / 7));
+    check_row(MODE(NEAREST_FLOOR, ASYMMETRIC, 2), X, ROW(1, 1, 2, 2, 3, 3, 4, 4));
+    check_row(MODE(NEAREST_CEIL, ASYMMETRIC, 2), X, ROW(1, 2, 2, 3, 3, 4, 4, 4));
+    check_row(MODE(NEAREST_PREFER_FLOOR, HALF_PIXEL, 0), X, ROW(1, 3));
+    check_row(MODE(NEAREST_PREFER_CEIL, HALF_PIXEL, 0), X, ROW(2, 4));
+    check_row(MODE(LINEAR, HALF_PIXEL, 0), ROW(1, 2), ROW(1, 1.25, 1.75, 2));
+    check_row(MODE(LINEAR, HALF_PIXEL, 0.6f), X, ROW(4.0 / 3, 3));
+    check_row(MODE(LINEAR, HALF_PIXEL_SYMMETRIC, 0.6f), X, ROW(5.0 / 3, 10.0 / 3));
+    check_row(MODE(LINEAR, HALF_PIXEL, 0), X, ROW(2.5));
+    check_row(MODE(LINEAR, PYTORCH_HALF_PIXEL, 0), X, ROW(1));
+    check_row(MODE(LINEAR, ALIGN_CORNERS, 0), X, ROW(1));
+    check_row(MODE(LINEAR, ALIGN_CORNERS, 0), X, ROW(1, 2.5, 4));
+    check_row(MODE(LINEAR, ALIGN_CORNERS, 0.6f), X, ROW(1, 22.0 / 7));
 #undef X
 }
 
 static void a_weight_of_zero_hides_its_pixel(void **state)
 {
     (void)state;
-    check_row(mode(ULNA_LINEAR, ULNA_ASYMMETRIC, 2), ROW(1, NAN, 3, INFINITY),
+    check_row(MODE(LINEAR, ASYMMETRIC, 2), ROW(1, NAN, 3, INFINITY),
               ROW(1, NAN, NAN, NAN, 3, INFINITY, INFINITY, INFINITY));
 }
 
@@ -61,11 +65,11 @@ static double weight_of(bool linear, int64_t input, int64_t inputs, int64_t outp
 static void check_resize(ulna_interpolation interpolation, ulna_tensor x, int64_t height,
                          int64_t width, unsigned tries)
 {
-    const ulna_resize_options options = mode(interpolation, ULNA_HALF_PIXEL, 0);
+    const ulna_resize_options options = mode(interpolation, ULNA_COORDINATES_HALF_PIXEL, 0);
     test_case t =
         resize_test_case(&options, x, SHAPE(x.type, x.shape[0], x.shape[1], height, width));
     check_test_case(&t, tries);
-    const bool linear = interpolation == ULNA_LINEAR;
+    const bool linear = interpolation == ULNA_INTERPOLATION_LINEAR;
     const int64_t count = ulna_element_count(&t.operands[1].shape);
     double *expected = test_calloc((size_t)count, sizeof *expected);
     test_case_values inputs = test_case_generate(&t);
@@ -86,7 +90,8 @@ static void check_resize(ulna_interpolation interpolation, ulna_tensor x, int64_
 static void images_follow_the_definition_in_every_layout(void **state)
 {
     (void)state;
-    static const ulna_interpolation interpolations[] = {ULNA_NEAREST_PREFER_FLOOR, ULNA_LINEAR};
+    static const ulna_interpolation interpolations[] = {ULNA_INTERPOLATION_NEAREST_PREFER_FLOOR,
+                                                        ULNA_INTERPOLATION_LINEAR};
     FOR_EACH_FLOAT_TYPE (type)
         for (size_t i = 0; i < COUNT(interpolations); i++) {
             check_resize(interpolations[i], SHAPE(type, 2, 3, 3, 4), 6, 8, LAYOUTS);
@@ -99,8 +104,9 @@ static void images_follow_the_definition_in_every_layout(void **state)
 static void parts_give_the_same_bits(void **state)
 {
     (void)state;
-    for (ulna_interpolation kind = ULNA_NEAREST_CEIL; kind <= ULNA_LINEAR; kind++) {
-        const ulna_resize_options options = mode(kind, ULNA_HALF_PIXEL, 0);
+    for (ulna_interpolation kind = ULNA_INTERPOLATION_NEAREST_CEIL;
+         kind <= ULNA_INTERPOLATION_LINEAR; kind++) {
+        const ulna_resize_options options = mode(kind, ULNA_COORDINATES_HALF_PIXEL, 0);
         const test_case t =
             resize_test_case(&options, SHAPE(ULNA_F32, 1, 2, 9, 7), SHAPE(ULNA_F32, 1, 2, 45, 130));
         check_test_case(&t, TRY_PARTS);
@@ -110,7 +116,7 @@ static void parts_give_the_same_bits(void **state)
 static void bad_arguments_are_refused(void **state)
 {
     (void)state;
-    ulna_resize_options options = mode(ULNA_LINEAR, ULNA_HALF_PIXEL, 0);
+    ulna_resize_options options = MODE(LINEAR, HALF_PIXEL, 0);
     test_case t = resize_test_case(&options, SHAPE(ULNA_F32, 1, 2, 0), SHAPE(ULNA_F32, 1, 2, 4));
     check_refused(&t, ULNA_INVALID_ARGUMENT, "no pixels to sample");
     t.operands[0].shape = SHAPE(ULNA_F32, 1, 3, 2);
@@ -118,9 +124,9 @@ static void bad_arguments_are_refused(void **state)
     t.operands[0].shape = SHAPE(ULNA_F32, 1, 2, 2);
     options.scales[0] = NAN;
     check_refused(&t, ULNA_INVALID_ARGUMENT, "scales");
-    options = mode(ULNA_LINEAR + 1, ULNA_HALF_PIXEL, 0);
+    options = mode(ULNA_INTERPOLATION_LINEAR + 1, ULNA_COORDINATES_HALF_PIXEL, 0);
     check_refused(&t, ULNA_INVALID_ARGUMENT, "interpolation");
-    options = mode(ULNA_LINEAR, -1, 0);
+    options = mode(ULNA_INTERPOLATION_LINEAR, -1, 0);
     check_refused(&t, ULNA_INVALID_ARGUMENT, "coordinates");
 }
 

@@ -88,8 +88,9 @@ static void draw_resize(call_case *c)
     const ulna_tensor x = draw_image(c, 3, 4);
     ulna_tensor y = x;
     c->plan_needs_output = true;
-    options->interpolation = one_in(c, 2) ? ULNA_LINEAR : (int32_t)pick(c, ULNA_LINEAR);
-    options->coordinates = (int32_t)pick(c, ULNA_ASYMMETRIC + 1);
+    options->interpolation =
+        one_in(c, 2) ? ULNA_INTERPOLATION_LINEAR : (int32_t)pick(c, ULNA_INTERPOLATION_LINEAR);
+    options->coordinates = (int32_t)pick(c, ULNA_COORDINATES_ASYMMETRIC + 1);
     for (int32_t axis = 2; axis < x.rank; axis++) {
         if (x.shape[axis] > 0 && x.shape[axis] < HUGE_EXTENT)
             y.shape[axis] = c->has_huge_axis ? 2 : draw_extent(c, 3 * x.shape[axis]);
@@ -97,9 +98,9 @@ static void draw_resize(call_case *c)
     }
     const tolerance bound = resize_tolerance(options->interpolation);
     if (breaks(c, "the interpolation exists"))
-        options->interpolation = PICK(c, int32_t, -1, ULNA_LINEAR + 1);
+        options->interpolation = PICK(c, int32_t, -1, ULNA_INTERPOLATION_LINEAR + 1);
     if (breaks(c, "the coordinates exist"))
-        options->coordinates = PICK(c, int32_t, -1, ULNA_ASYMMETRIC + 1);
+        options->coordinates = PICK(c, int32_t, -1, ULNA_COORDINATES_ASYMMETRIC + 1);
     if (breaks(c, "scales are finite and not negative"))
         options->scales[x.rank - 3] = PICK(c, float, -1, NAN, INFINITY);
     if (x.shape[2] == 0 && breaks(c, "there is a pixel to sample"))
