@@ -62,12 +62,13 @@ ULNA_API ulna_status ulna_yolo_decode(const ulna_context *context, const ulna_te
  * f16, with any strides. */
 typedef struct ulna_yolo_level {
     /** [batch, 4 * bins, height, width]: the bins of the distances from a cell's centre to the
-     * left, top, right and bottom, in cells. There are 1 to 64. A single one is the distance
-     * itself. */
+     * left, top, right and bottom, in cells. There are 1 to 64 bins, and a single one is the
+     * distance itself. */
     const ulna_tensor *distances;
     const ulna_tensor *classes; /**< [batch, classes, height, width], with at least one class. */
     float stride_x;             /**< A cell's width, in the boxes' unit. Positive and finite. */
     float stride_y;             /**< Its height. */
+    void *reserved[2];          /**< Null. */
 } ulna_yolo_level;
 
 typedef struct ulna_yolo_anchor_free_options {

@@ -65,8 +65,9 @@ static ulna_status check_inputs(const ulna_call *call, const ulna_nms_problem *p
     const ulna_nms_options *options = &problem->options;
     const ulna_tensor *boxes = problem->boxes, *scores = problem->scores;
     ULNA_TRY(ulna_check_reserved(call, options->reserved));
-    ULNA_REQUIRE(call, (uint32_t)options->box_format <= ULNA_BOX_CENTER, "box_format",
-                 "must be a ulna_box_format", options->box_format);
+    if ((uint32_t)options->box_format > ULNA_BOX_CENTER)
+        return ULNA_FAIL(call, ULNA_UNSUPPORTED, "box_format", "must be a ulna_box_format",
+                         options->box_format);
     ULNA_REQUIRE(call, options->iou_threshold >= 0 && options->iou_threshold <= 1, "iou_threshold",
                  "must be from 0 to 1");
     ULNA_REQUIRE(call, !isnan(options->score_threshold), "score_threshold", "must not be NaN");

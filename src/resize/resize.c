@@ -123,10 +123,12 @@ static void resize_task(const void *argument, size_t first, size_t end, void *sc
 static ulna_status check_resize(ulna_call *call, const ulna_tensor *x, const ulna_tensor *y,
                                 const ulna_resize_options *options)
 {
-    ULNA_REQUIRE(call, (uint32_t)options->interpolation <= ULNA_INTERPOLATION_LINEAR,
-                 "interpolation", "must be a ulna_interpolation", options->interpolation);
-    ULNA_REQUIRE(call, (uint32_t)options->coordinates <= ULNA_COORDINATES_ASYMMETRIC, "coordinates",
-                 "must be a ulna_coordinates", options->coordinates);
+    if ((uint32_t)options->interpolation > ULNA_INTERPOLATION_LINEAR)
+        return ULNA_FAIL(call, ULNA_UNSUPPORTED, "interpolation", "must be a ulna_interpolation",
+                         options->interpolation);
+    if ((uint32_t)options->coordinates > ULNA_COORDINATES_ASYMMETRIC)
+        return ULNA_FAIL(call, ULNA_UNSUPPORTED, "coordinates", "must be a ulna_coordinates",
+                         options->coordinates);
     ULNA_TRY(ulna_check_input(call, "x", x, ULNA_FLOAT_TYPES));
     ULNA_TRY(ulna_check_image_rank(call, "x", x));
     ULNA_TRY(ulna_check_input(call, "y", y, ULNA_TYPE_BIT(x->type)));

@@ -164,6 +164,8 @@ static bool is_positive(float value) { return value > 0 && value <= FLT_MAX; }
 static ulna_status check_level(const ulna_call *call, const ulna_yolo_level *levels, size_t k)
 {
     const ulna_tensor *classes = levels[k].classes, *distances = levels[k].distances;
+    if (levels[k].reserved[0] || levels[k].reserved[1])
+        return ULNA_FAIL(call, ULNA_UNSUPPORTED, "levels", "reserved fields must be null");
     ULNA_TRY(ulna_check_input(call, "classes", classes, ULNA_FLOAT_TYPES));
     ULNA_REQUIRE(call, classes->rank == 4 && classes->shape[1] > 0, "classes",
                  "rank must be 4, with a class (level, rank)", (int64_t)k, classes->rank);
@@ -225,7 +227,8 @@ ulna_status ulna_yolo_decode_anchor_free(const ulna_context *context, const ulna
     ULNA_TRY(ULNA_READ_OPTIONS(&call, options, &job.options));
     const double threshold = job.options.threshold;
     ULNA_REQUIRE(&call, threshold >= 0 && threshold <= 1, "threshold", "must be from 0 to 1");
-    ULNA_REQUIRE(&call, levels && level_count > 0, "levels", "there must be one", level_count);
+    ULNA_REQUIRE(&call, levels && level_count > 0, "levels", "there must be at least one",
+                 level_count);
     size_t cells = 0;
     for (size_t k = 0; k < job.level_count; k++) {
         ULNA_TRY(check_level(&call, levels, k));

@@ -56,8 +56,10 @@ static ulna_status call_anchor_free(const ulna_context *context, const test_case
     int32_t count = 0;
     for (; count < ANCHOR_FREE_MOST_LEVELS && t[ANCHOR_FREE_CLASSES + 2 * count]; count++)
         levels[count] = (ulna_yolo_level){t[ANCHOR_FREE_DISTANCES + 2 * count],
-                                          t[ANCHOR_FREE_CLASSES + 2 * count], (float)(8 << count),
-                                          (float)(4 << count)};
+                                          t[ANCHOR_FREE_CLASSES + 2 * count],
+                                          (float)(8 << count),
+                                          (float)(4 << count),
+                                          {NULL}};
     return ulna_yolo_decode_anchor_free(context, levels, count, t[ANCHOR_FREE_BOXES],
                                         t[ANCHOR_FREE_SCORES], t[ANCHOR_FREE_COUNTS],
                                         run->test_case->settings);

@@ -124,6 +124,8 @@ static void bad_arguments_are_refused(void **state)
     check_refused(&t, ULNA_INVALID_ARGUMENT, "max_per_class");
     options.iou_threshold = 1.5f;
     check_refused(&t, ULNA_INVALID_ARGUMENT, "iou_threshold");
+    options.box_format = ULNA_BOX_CENTER + 1;
+    check_refused(&t, ULNA_UNSUPPORTED, "box_format");
 }
 
 int main(void)

@@ -125,9 +125,9 @@ static void bad_arguments_are_refused(void **state)
     options.scales[0] = NAN;
     check_refused(&t, ULNA_INVALID_ARGUMENT, "scales");
     options = mode(ULNA_INTERPOLATION_LINEAR + 1, ULNA_COORDINATES_HALF_PIXEL, 0);
-    check_refused(&t, ULNA_INVALID_ARGUMENT, "interpolation");
+    check_refused(&t, ULNA_UNSUPPORTED, "interpolation");
     options = mode(ULNA_INTERPOLATION_LINEAR, -1, 0);
-    check_refused(&t, ULNA_INVALID_ARGUMENT, "coordinates");
+    check_refused(&t, ULNA_UNSUPPORTED, "coordinates");
 }
 
 int main(void)

@@ -91,12 +91,33 @@ static void bad_arguments_are_refused(void **state)
     check_refused(&t, ULNA_INVALID_ARGUMENT, "threshold");
 }
 
+static void a_levels_reserved_fields_must_be_null(void **state)
+{
+    (void)state;
+    const ulna_tensor grid = SHAPE(ULNA_F32, 1, 4, 2, 2), counts = SHAPE(ULNA_I64, 1);
+    ulna_yolo_level levels[] = {{&grid, &grid, 8, 8, {NULL}}, {&grid, &grid, 8, 8, {NULL}}};
+    ulna_plan plan;
+    ulna_context context = ULNA_CONTEXT_INIT;
+    context.plan = &plan;
+    for (size_t i = 0; i < COUNT(levels[1].reserved); i++) {
+        levels[1].reserved[i] = levels;
+        assert_int_equal(
+            ulna_yolo_decode_anchor_free(&context, levels, 2, NULL, NULL, &counts, NULL),
+            ULNA_UNSUPPORTED);
+        levels[1].reserved[i] = NULL;
+    }
+    assert_int_equal(ulna_yolo_decode_anchor_free(&context, levels, 2, NULL, NULL, &counts, NULL),
+                     ULNA_OK);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bins_become_corners_and_logits_scores),
         cmocka_unit_test(levels_follow_each_other_and_one_bin_is_a_distance),
         cmocka_unit_test(the_last_class_of_the_last_cell_counts),
-        cmocka_unit_test(every_layout_works), cmocka_unit_test(bad_arguments_are_refused)};
+        cmocka_unit_test(every_layout_works),
+        cmocka_unit_test(bad_arguments_are_refused),
+        cmocka_unit_test(a_levels_reserved_fields_must_be_null)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

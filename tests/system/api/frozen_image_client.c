@@ -42,7 +42,7 @@ static bool detects(bool as_old_binary)
     const ulna_tensor distances =
         ulna_dense_4d(ULNA_F32, (const float[]){2, 2, 2, 2, 2, 2, 2, 2}, 1, 4, 1, 2);
     const ulna_tensor classes = ulna_dense_4d(ULNA_F32, (const float[]){1, 2}, 1, 1, 1, 2);
-    const ulna_yolo_level level = {&distances, &classes, 8, 8};
+    const ulna_yolo_level level = {&distances, &classes, 8, 8, {NULL, NULL}};
     float corners[8] = {0}, probabilities[2] = {0};
     int64_t found = 0, kept = 0, rows[6] = {0};
     const ulna_tensor boxes = ulna_dense_3d(ULNA_F32, corners, 1, 2, 4);

@@ -131,8 +131,9 @@ static void draw_anchor_free(call_case *c)
 static ulna_status call_anchor_free(const call_case *c, const call_pointers *p)
 {
     const ulna_tensor *const *t = p->tensors;
-    const ulna_yolo_level levels[] = {{t[FREE_LEVELS], t[FREE_LEVELS + 1], 1, c->f.parameters[0]},
-                                      {t[FREE_LEVELS + 2], t[FREE_LEVELS + 3], 2, 1}};
+    const ulna_yolo_level levels[] = {
+        {t[FREE_LEVELS], t[FREE_LEVELS + 1], 1, c->f.parameters[0], {NULL}},
+        {t[FREE_LEVELS + 2], t[FREE_LEVELS + 3], 2, 1, {NULL}}};
     return ulna_yolo_decode_anchor_free(p->context, levels, (int32_t)c->number, t[FREE_BOXES],
                                         t[FREE_SCORES], t[FREE_COUNTS], p->options);
 }
