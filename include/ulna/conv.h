@@ -25,8 +25,7 @@ typedef struct ulna_conv_options {
     /** Divides the inputs and the outputs. Default 1. With one for each input, it is depthwise. */
     int32_t groups;
 
-    /** If not 0, the residual is added after the activation, as in YOLO, not before, as in ResNet.
-     */
+    /** If not 0, the residual is added after the activation (YOLO), not before it (ResNet). */
     int32_t adds_residual_last;
 
     ulna_window window;
@@ -56,11 +55,12 @@ typedef struct ulna_packed_filters {
 
 /** Chooses a method, and fills in `packed` with the size that it needs and a null `data`.
  *
- * Tensors: filters is [outputs, inputs / groups, height, width] or [outputs, inputs / groups,
- * width], f32 or f16. x is a typical input, or null. Its shape only guides the choice, and the
- *          packed filters serve any other. No data is read, and it may be null.
- * Options: only `groups`, `sum_in_f16`, and the window's strides and dilations are fixed here, with
- *          the context's accuracy. Each ulna_conv must repeat them. */
+ * Of the options, only `groups`, `sum_in_f16`, and the window's strides and dilations are fixed
+ * here, with the context's accuracy. Each ulna_conv must repeat them.
+ *
+ * Tensors: filters is [outputs, inputs / groups, height, width], or in 1-D without the height, and
+ *          f32 or f16. x is a typical input, or null. Its shape only guides the choice, and the
+ *          packed filters serve any other. No data is read, and it may be null. */
 ULNA_API ulna_status ulna_describe_packed_filters(const ulna_context *context,
                                                   const ulna_tensor *filters, const ulna_tensor *x,
                                                   ulna_packed_filters *packed,
@@ -68,8 +68,8 @@ ULNA_API ulna_status ulna_describe_packed_filters(const ulna_context *context,
 
 /** Writes filters to packed->data, in the form that their method reads.
  *
- * Tensors:  filters has the described type and shape, with any strides. It is not needed
- * afterwards. Aliasing: packed->data must not overlap filters. */
+ * Tensors:  filters has the described type and shape, with any strides. No later call needs it.
+ * Aliasing: packed->data must not overlap filters. */
 ULNA_API ulna_status ulna_pack_filters(const ulna_context *context, const ulna_tensor *filters,
                                        const ulna_packed_filters *packed);
 
@@ -80,10 +80,11 @@ ULNA_API ulna_status ulna_pack_filters(const ulna_context *context, const ulna_t
  *            any strides. They are fastest with adjacent channels, as slices of NHWC tensors have.
  * Aliasing:  y may be the residual itself, and must not otherwise overlap an input. It may be
  *            other channels of the tensor that x or the residual is a slice of.
- * Values:    a NaN or an infinity reaches only the outputs whose window holds it.
+ * Values:    a NaN or an infinity in x reaches only the outputs whose window holds it.
  * Accuracy:  2e-5 of the largest output in f32, and 5e-6 in the precise tier; 2e-3 in f16, or 1e-2
  *            with fp16 sums.
- * Workspace: ask the plan. It grows with the channels and the threads, not with the image. */
+ * Workspace: ask the plan, with the strides that the call will have: a null y counts as NCHW. It
+ *            grows with the channels and the threads, not with the image. */
 ULNA_API ulna_status ulna_conv(const ulna_context *context, const ulna_tensor *x,
                                const ulna_packed_filters *filters, const ulna_tensor *y,
                                const ulna_conv_options *options);

@@ -45,8 +45,9 @@ typedef struct ulna_nms_options {
  * Aliasing:  no output may overlap another tensor.
  * Values:    a row of `selected` is a sample, a class and the index of a box, in the order of
  *            selection. `count` receives how many there are, which may be more than the room. Only
- *            the first min(count, room) are written. Areas are computed in fp32. A box whose area
- * is then 0 or NaN overlaps no other. Workspace: ask the plan. It grows with n and the threads. */
+ *            the first min(count, room) are written. Areas are computed in fp32. A box overlaps no
+ *            other if its area is then 0 or NaN, or its width or height is negative.
+ * Workspace: ask the plan. It grows with n and the threads. */
 ULNA_API ulna_status ulna_nms(const ulna_context *context, const ulna_tensor *boxes,
                               const ulna_tensor *scores, const ulna_tensor *selected,
                               const ulna_tensor *count, const ulna_nms_options *options);

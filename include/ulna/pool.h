@@ -15,7 +15,8 @@ typedef struct ulna_pool_options {
     int32_t kernel[ULNA_MAX_SPATIAL_RANK]; /**< Positive. Default 1. */
     ulna_window window;
 
-    /** If not 0, the count of outputs is rounded up, but no window starts in the last padding. */
+    /** If not 0, and the padding is explicit, the count of outputs is rounded up. The last window
+     * is then dropped if it starts past the image. */
     int32_t ceil_mode;
     int32_t counts_padding; /**< If not 0, an average counts the pads as zeros. */
 } ulna_pool_options;
