@@ -70,7 +70,7 @@ static ulna_status run(ulna_call *call, const ulna_conv_method *method, ulna_con
     const size_t outputs = p->batch * p->rows.output * p->columns.output * f->groups * f->outputs;
     if (outputs == 0 || p->rows.input == 0 || p->columns.input == 0)
         method = &ulna_conv_direct;
-    ulna_call_spare_threads(call, outputs, f->inputs * f->height * f->width);
+    ulna_call_spare_threads(call, outputs, ulna_filter_length(f));
     const unsigned staged = operands_to_stage(call, method, p, has_residual);
     if (staged)
         return ulna_conv_run_staged(call, method, p, staged);

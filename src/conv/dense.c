@@ -26,7 +26,7 @@ static size_t padded_outputs(const ulna_call *call, const ulna_conv_filters *f)
 
 static size_t packed_size(const ulna_call *call, const ulna_conv_filters *f)
 {
-    return ulna_saturating_mul(f->groups * f->height * f->width * f->inputs * ulna_size_of(f->type),
+    return ulna_saturating_mul(f->groups * ulna_filter_length(f) * ulna_size_of(f->type),
                                padded_outputs(call, f));
 }
 
@@ -107,11 +107,6 @@ static void run_blocks_in_order(const void *argument, size_t first, size_t end, 
     run_blocks(&job, first, end, scratch);
 }
 
-static bool is_pointwise(const ulna_window_axis *axis)
-{
-    return axis->kernel == 1 && axis->stride == 1 && axis->pad_begin + axis->pad_end == 0;
-}
-
 static bool follows_on(const ulna_image *image, bool across_batch, size_t width)
 {
     return !image->data || (across_batch ? image->batch_stride : image->row_stride) ==
@@ -133,7 +128,7 @@ static bool join(ulna_conv_problem *p, bool across_batch, size_t count)
 /* A 1 x 1 convolution is a plain product, whose tiles need not end where the rows do. */
 static void join_pointwise_rows(ulna_conv_problem *p)
 {
-    if (!is_pointwise(&p->rows) || !is_pointwise(&p->columns))
+    if (!ulna_is_pointwise(&p->rows) || !ulna_is_pointwise(&p->columns))
         return;
     if (p->columns.output == 1) {
         ulna_image *images[] = {&p->x, &p->y, &p->residual};
@@ -191,12 +186,11 @@ static void run(ulna_call *call, const ulna_conv_problem *problem)
     ulna_dense_plan_blocks(&job.plan, call, f);
     const bool is_half = job.plan.kernel.type == ULNA_F16;
     job.wide = is_half ? ulna_dense_kernel_of(call->kernel + 1) : job.plan.kernel;
-    job.tries_f16 =
-        is_half && !problem->flushes_f16 && f->height * f->width * f->inputs <= LONGEST_F16_SUM;
+    job.tries_f16 = is_half && !problem->flushes_f16 && ulna_filter_length(f) <= LONGEST_F16_SUM;
     const size_t workers = (size_t)call->context.thread_count * (size_t)call->context.part_count;
     const size_t work =
         ulna_saturating_mul(problem->batch * problem->rows.output * problem->columns.output,
-                            f->groups * f->outputs * f->height * f->width * f->inputs);
+                            f->groups * f->outputs * ulna_filter_length(f));
     ulna_run_tuned_tasks(call, cut_for_workers(&job, workers), 1, run_blocks,
                          job.wide.run_in_order && !job.tries_f16 ? run_blocks_in_order : NULL, &job,
                          work);

@@ -54,12 +54,6 @@ static ulna_dense_range taps_within(const ulna_taps *taps, ulna_dense_range rang
     return (ulna_dense_range){first, first < end ? end - first : 0};
 }
 
-/* A single position has no step, whose bytes might not fit. */
-static ptrdiff_t step_of(size_t count, size_t positions, ptrdiff_t stride)
-{
-    return count > 1 ? (ptrdiff_t)positions * stride : 0;
-}
-
 static ulna_pixels pixels_from(ulna_pixels pixels, size_t line, size_t pixel)
 {
     pixels.data = ulna_pixel_at(&pixels, line, pixel);
@@ -136,15 +130,16 @@ static void place_terms(const pass *p, ulna_gemm_taps_block *b, const side *down
                       across->taps.position +
                           (columns.first - across->taps.first) * f->column_dilation,
                       p->block->groups.first * f->inputs + p->inputs.first),
-        step_of(b->pixels, f->column_stride, x->pixel_stride),
-        step_of(b->lines, f->row_stride, x->row_stride)};
-    b->taps = (ulna_gemm_taps){rows.count,
-                               columns.count,
-                               p->inputs.count,
-                               step_of(rows.count, f->row_dilation, x->row_stride),
-                               step_of(columns.count, f->column_dilation, x->pixel_stride),
-                               x->channel_stride,
-                               (f->width - columns.count) * f->inputs};
+        ulna_stride_between(b->pixels, f->column_stride, x->pixel_stride),
+        ulna_stride_between(b->lines, f->row_stride, x->row_stride)};
+    b->taps =
+        (ulna_gemm_taps){rows.count,
+                         columns.count,
+                         p->inputs.count,
+                         ulna_stride_between(rows.count, f->row_dilation, x->row_stride),
+                         ulna_stride_between(columns.count, f->column_dilation, x->pixel_stride),
+                         x->channel_stride,
+                         (f->width - columns.count) * f->inputs};
     const size_t skipped =
         (rows.first - p->rows.first) * f->width + columns.first - p->columns.first;
     b->weights.data = (const char *)p->panels.data +

@@ -27,9 +27,9 @@ void ulna_dense_plan_blocks(ulna_dense_plan *plan, const ulna_call *call,
                             const ulna_conv_filters *f)
 {
     const ulna_gemm_taps_kernel kernel = ulna_dense_kernel_of(call->kernel);
-    const size_t k = f->height * f->width * f->inputs;
     plan->kernel = kernel;
-    plan->panel_size = ulna_saturating_mul(k, kernel.panel_width * ulna_size_of(f->type));
+    plan->panel_size =
+        ulna_saturating_mul(ulna_filter_length(f), kernel.panel_width * ulna_size_of(f->type));
     plan->panels_per_group = ulna_divide_up(f->outputs, kernel.panel_width);
     plan->kc = choose_kc(f);
 

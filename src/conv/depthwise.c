@@ -127,14 +127,8 @@ static depthwise_buffers buffers_in(const depthwise_job *job, char *scratch)
 static ulna_image buffer_for(const depthwise_job *job, const depthwise_tile *tile, ulna_type type,
                              void *data)
 {
-    const ptrdiff_t pixel =
-        (ptrdiff_t)ulna_max(tile->channels, job->packing.slice) * float_size(type);
-    return (ulna_image){data, 0, (ptrdiff_t)tile->columns * pixel, pixel, float_size(type)};
-}
-
-static bool has_rows_in_line(const ulna_image *image, size_t columns)
-{
-    return image->row_stride == (ptrdiff_t)columns * image->pixel_stride;
+    return ulna_channels_last(data, ulna_size_of(type), tile->columns,
+                              ulna_max(tile->channels, job->packing.slice));
 }
 
 static void finish(const depthwise_job *job, const depthwise_tile *tile, unsigned steps,
@@ -143,9 +137,9 @@ static void finish(const depthwise_job *job, const depthwise_tile *tile, unsigne
     const ulna_conv_problem *p = job->layer.problem;
     const ulna_image residual =
         p->residual.data ? ulna_depthwise_part(&job->layer, tile, &p->residual) : *y;
-    const bool joins = has_rows_in_line(sums, tile->columns) &&
-                       has_rows_in_line(y, tile->columns) &&
-                       has_rows_in_line(&residual, tile->columns);
+    const bool joins = ulna_rows_are_joined(sums, tile->columns) &&
+                       ulna_rows_are_joined(y, tile->columns) &&
+                       ulna_rows_are_joined(&residual, tile->columns);
     const size_t rows = joins ? tile->rows : 1;
     for (size_t row = 0; row < tile->rows; row += rows) {
         const ulna_conv_sums block = {

@@ -29,19 +29,14 @@ depthwise_layer ulna_depthwise_layer(const ulna_call *call, const ulna_conv_prob
     return layer;
 }
 
-/* The stride between `count` positions that lie `step` apart. For one, it might overflow. */
-static ptrdiff_t stride_between(size_t count, size_t step, ptrdiff_t stride)
-{
-    return count > 1 ? (ptrdiff_t)step * stride : 0;
-}
-
 ulna_image ulna_depthwise_part(const depthwise_layer *layer, const depthwise_tile *tile,
                                const ulna_image *image)
 {
-    return (ulna_image){ulna_image_at(image, tile->batch, tile->row, tile->column, tile->channel),
-                        0, stride_between(tile->rows, layer->rows.spacing, image->row_stride),
-                        stride_between(tile->columns, layer->columns.spacing, image->pixel_stride),
-                        image->channel_stride};
+    return (ulna_image){
+        ulna_image_at(image, tile->batch, tile->row, tile->column, tile->channel), 0,
+        ulna_stride_between(tile->rows, layer->rows.spacing, image->row_stride),
+        ulna_stride_between(tile->columns, layer->columns.spacing, image->pixel_stride),
+        image->channel_stride};
 }
 
 /* The tile as a convolution without dilation, on only the inputs that it spans. */
@@ -75,8 +70,8 @@ static tile_input input_of(const depthwise_layer *layer, const depthwise_tile *t
     in.columns = crop(&p->columns, layer->columns.stride, tile->column, tile->columns, &column);
     in.x = (ulna_image){
         ulna_image_at(&p->x, tile->batch, row, column, tile->channel / p->filters.outputs), 0,
-        stride_between(in.rows.input, p->rows.dilation, p->x.row_stride),
-        stride_between(in.columns.input, p->columns.dilation, p->x.pixel_stride),
+        ulna_stride_between(in.rows.input, p->rows.dilation, p->x.row_stride),
+        ulna_stride_between(in.columns.input, p->columns.dilation, p->x.pixel_stride),
         p->x.channel_stride};
     return in;
 }
@@ -110,8 +105,7 @@ static void copy_x(const ulna_conv_problem *p, const ulna_depthwise_kernels *ker
                    const depthwise_tile *tile, tile_input *in, size_t pitch, void *buffer)
 {
     const size_t width = in->columns.input;
-    const ptrdiff_t size = float_size(kernels->type), pixel = (ptrdiff_t)pitch * size;
-    const ulna_image copy = {buffer, 0, (ptrdiff_t)width * pixel, pixel, size};
+    const ulna_image copy = ulna_channels_last(buffer, ulna_size_of(kernels->type), width, pitch);
     if (pitch > tile->channels)
         memset(buffer, 0, in->rows.input * (size_t)copy.row_stride);
     for (size_t row = 0; row < in->rows.input && width > 0; row++) {
@@ -131,18 +125,18 @@ static bool sum_3x3(const ulna_depthwise_kernels *kernels, const ulna_depthwise_
                     const tile_input *in, ptrdiff_t y_row_stride)
 {
     const ulna_window_axis *rows = &in->rows, *columns = &in->columns;
-    ulna_depthwise_3x3 tile = {.operands = *operands,
-                               .rows = rows->output,
-                               .stride = columns->stride,
-                               .x_pixel_stride = in->x.pixel_stride,
-                               .x_row_stride = in->x.row_stride,
-                               .y_row_stride = y_row_stride,
-                               .x_window_stride =
-                                   stride_between(rows->output, rows->stride, in->x.row_stride),
-                               .pads_top = rows->pad_begin > 0,
-                               .pads_bottom = rows->pad_end > 0,
-                               .pads_left = columns->pad_begin > 0,
-                               .pads_right = columns->pad_end > 0};
+    ulna_depthwise_3x3 tile = {
+        .operands = *operands,
+        .rows = rows->output,
+        .stride = columns->stride,
+        .x_pixel_stride = in->x.pixel_stride,
+        .x_row_stride = in->x.row_stride,
+        .y_row_stride = y_row_stride,
+        .x_window_stride = ulna_stride_between(rows->output, rows->stride, in->x.row_stride),
+        .pads_top = rows->pad_begin > 0,
+        .pads_bottom = rows->pad_end > 0,
+        .pads_left = columns->pad_begin > 0,
+        .pads_right = columns->pad_end > 0};
     tile.operands.x = ulna_image_at(&in->x, 0, 1 - rows->pad_begin, 0, 0);
     return kernels->run_3x3(&tile);
 }

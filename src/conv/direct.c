@@ -9,12 +9,10 @@ static const ulna_kernel *kernels(const ulna_conv_filters *filters)
     return ulna_conv_direct_list;
 }
 
-static size_t filter_length(const ulna_conv_filters *f) { return f->height * f->width * f->inputs; }
-
 static size_t packed_size(const ulna_call *call, const ulna_conv_filters *f)
 {
     (void)call;
-    return ulna_saturating_mul(f->groups * f->outputs * filter_length(f), sizeof(float));
+    return ulna_saturating_mul(f->groups * f->outputs * ulna_filter_length(f), sizeof(float));
 }
 
 static void pack(const ulna_call *call, const ulna_conv_filters *f, const ulna_conv_source *source)
@@ -53,7 +51,7 @@ static void compute_pixel(const ulna_conv_problem *p, size_t batch, size_t row, 
         double sum = 0, residual = 0;
         if (has_terms) {
             terms.first_input = output / f->outputs * f->inputs;
-            terms.filter = (const float *)f->packed + output * filter_length(f);
+            terms.filter = (const float *)f->packed + output * ulna_filter_length(f);
             sum = ulna_conv_direct_sum(&terms);
         }
         if (p->bias.data)
@@ -84,7 +82,8 @@ static void run(ulna_call *call, const ulna_conv_problem *p)
 {
     const ulna_conv_filters *f = &p->filters;
     ulna_run_tasks(call, p->batch * p->rows.output * p->columns.output,
-                   ulna_grain_for(f->groups * f->outputs * filter_length(f)), compute_pixels, p);
+                   ulna_grain_for(f->groups * f->outputs * ulna_filter_length(f)), compute_pixels,
+                   p);
 }
 
 static unsigned takes_in_place(const ulna_call *call, const ulna_conv_problem *problem)

@@ -25,6 +25,12 @@ typedef struct {
     size_t size;  /* of those bytes */
 } ulna_conv_filters;
 
+/* The terms of one output's sum. */
+static inline size_t ulna_filter_length(const ulna_conv_filters *f)
+{
+    return f->height * f->width * f->inputs;
+}
+
 /* Filters as the caller gave them. Strides are in bytes, and outputs count through all groups. */
 typedef struct {
     const void *data;

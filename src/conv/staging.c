@@ -116,17 +116,6 @@ static void even_out(tile_axis *tile, size_t outputs)
         ulna_min(tile->outputs, ulna_round_up(ulna_divide_up(outputs, tile->count), TILE_STEP));
 }
 
-static ulna_image channels_last(void *data, ulna_type type, size_t width, size_t channels)
-{
-    const ptrdiff_t pixel = (ptrdiff_t)channels * float_size(type);
-    return (ulna_image){data, 0, (ptrdiff_t)width * pixel, pixel, float_size(type)};
-}
-
-static bool rows_are_joined(const ulna_image *image, size_t width)
-{
-    return (size_t)image->row_stride == width * (size_t)image->pixel_stride;
-}
-
 static void copy_row(const staged_job *job, const ulna_image *to, const ulna_image *from,
                      size_t row, size_t width, size_t channels)
 {
@@ -155,7 +144,7 @@ static void copy_row(const staged_job *job, const ulna_image *to, const ulna_ima
 static void copy_pixels(const staged_job *job, const ulna_image *to, const ulna_image *from,
                         size_t height, size_t width, size_t channels)
 {
-    if (rows_are_joined(to, width) && rows_are_joined(from, width)) {
+    if (ulna_rows_are_joined(to, width) && ulna_rows_are_joined(from, width)) {
         width *= height;
         height = 1;
     }
@@ -218,7 +207,8 @@ static void stage_x(const staged_job *job, ulna_conv_problem *tile, void *buffer
     const ulna_window_axis rows = copied_axis(tile->rows, gathers_rows),
                            columns = copied_axis(tile->columns, gathers_columns);
     const size_t channels = tile->filters.groups * tile->filters.inputs;
-    const ulna_image copy = channels_last(buffer, tile->filters.type, columns.input, channels);
+    const ulna_image copy =
+        ulna_channels_last(buffer, ulna_size_of(tile->filters.type), columns.input, channels);
     if ((gathers_rows && rows.input > 0 && tile->rows.pad_begin + tile->rows.pad_end > 0) ||
         (gathers_columns && tile->columns.pad_begin + tile->columns.pad_end > 0))
         memset(buffer, 0, rows.input * (size_t)copy.row_stride);
@@ -274,7 +264,8 @@ static void run_tile(const staged_job *job, ulna_call *call, ulna_conv_problem *
     if (job->staged & ULNA_CONV_X)
         stage_x(job, tile, scratch + job->x_offset);
     if (job->staged & ULNA_CONV_Y)
-        tile->y = channels_last(scratch + job->y_offset, tile->filters.type, width, channels);
+        tile->y = ulna_channels_last(scratch + job->y_offset, ulna_size_of(tile->filters.type),
+                                     width, channels);
     if (job->staged & ULNA_CONV_RESIDUAL) {
         copy_pixels(job, &tile->y, &tile->residual, height, width, channels);
         tile->residual = tile->y;
@@ -301,17 +292,13 @@ static void run_tiles(const void *argument, size_t first, size_t end, void *scra
     }
 }
 
-static bool is_pointwise(const ulna_window_axis *axis)
-{
-    return axis->kernel == 1 && axis->stride == 1 && axis->pad_begin == 0 && axis->pad_end == 0;
-}
-
 /* A pointwise layer on whole planes is one long row, whose tiles are runs of whole cache lines. */
 static void join_rows(ulna_conv_problem *p)
 {
     const size_t width = p->columns.output;
-    if (is_pointwise(&p->rows) && is_pointwise(&p->columns) && rows_are_joined(&p->x, width) &&
-        rows_are_joined(&p->y, width) && rows_are_joined(&p->residual, width)) {
+    if (ulna_is_pointwise(&p->rows) && ulna_is_pointwise(&p->columns) &&
+        ulna_rows_are_joined(&p->x, width) && ulna_rows_are_joined(&p->y, width) &&
+        ulna_rows_are_joined(&p->residual, width)) {
         p->columns.input = p->columns.output = width * p->rows.output;
         p->rows.input = p->rows.output = 1;
     }

@@ -30,12 +30,6 @@ static size_t divisor_of(const pool_job *job, const ulna_window_axis *axis, size
     return ulna_min(axis->kernel, ulna_divide_up(room, axis->dilation));
 }
 
-/* 0 where there is no second position, since the product could then overflow. */
-static ptrdiff_t step_of(size_t count, size_t positions, ptrdiff_t stride)
-{
-    return count > 1 ? (ptrdiff_t)positions * stride : 0;
-}
-
 static void pool_row(const pool_job *job, size_t sample, size_t channel, size_t row, size_t column,
                      size_t end)
 {
@@ -48,19 +42,22 @@ static void pool_row(const pool_job *job, size_t sample, size_t channel, size_t 
     taps.operand_count = 1;
     taps.rank = 2;
     taps.axes[1].extent = down.count;
-    taps.axes[1].strides[0] = step_of(down.count, job->rows.dilation, job->x.row_stride);
+    taps.axes[1].strides[0] =
+        ulna_stride_between(down.count, job->rows.dilation, job->x.row_stride);
     while (column < end) {
         const ulna_taps across = ulna_taps_inside(axis, column);
         taps.count = down.count * across.count;
         taps.axes[0].extent = across.count;
-        taps.axes[0].strides[0] = step_of(across.count, axis->dilation, job->x.pixel_stride);
+        taps.axes[0].strides[0] =
+            ulna_stride_between(across.count, axis->dilation, job->x.pixel_stride);
         size_t count = 1;
         if (across.count == axis->kernel) {
             const size_t last_tap = across.position + (axis->kernel - 1) * axis->dilation;
             count = ulna_min(end - column, (axis->input - 1 - last_tap) / axis->stride + 1);
         }
-        const ulna_window_line pixels = {count, step_of(count, axis->stride, job->x.pixel_stride),
-                                         job->y.pixel_stride};
+        const ulna_window_line pixels = {
+            count, ulna_stride_between(count, axis->stride, job->x.pixel_stride),
+            job->y.pixel_stride};
         double scale = 1;
         if (job->reducer.sums && taps.count > 0)
             scale = 1 / (row_divisor * (double)divisor_of(job, axis, column, across));

@@ -92,9 +92,8 @@ static void transform_copy(const ulna_winograd_unit *unit, ulna_winograd_run run
     const ulna_winograd_plan *plan = &job->plan;
     const ulna_conv_problem *p = job->problem;
     const size_t width = run.count * plan->tile + 2, padded = ulna_round_up(channels, plan->lanes);
-    const ptrdiff_t pixel = (ptrdiff_t)(padded * plan->size);
-    const ulna_image copy = {unit->scratch + plan->copy_at, 0, (ptrdiff_t)width * pixel, pixel,
-                             (ptrdiff_t)plan->size};
+    const ulna_image copy =
+        ulna_channels_last(unit->scratch + plan->copy_at, plan->size, width, padded);
     const ulna_winograd_inside rows =
         ulna_winograd_clip(job->rows.x, run.row * plan->tile, plan->side);
     const ulna_winograd_inside columns =

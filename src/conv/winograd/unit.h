@@ -27,10 +27,8 @@ typedef struct {
 static inline ulna_image ulna_winograd_strip(const ulna_winograd_unit *unit, ulna_type type)
 {
     const ulna_winograd_plan *plan = &unit->job->plan;
-    const ptrdiff_t pixel = (ptrdiff_t)(unit->panels * plan->width) * float_size(type);
-    return (ulna_image){unit->scratch + plan->strip_at, 0,
-                        (ptrdiff_t)(unit->block.tile_count * plan->tile) * pixel, pixel,
-                        float_size(type)};
+    return ulna_channels_last(unit->scratch + plan->strip_at, ulna_size_of(type),
+                              unit->block.tile_count * plan->tile, unit->panels * plan->width);
 }
 
 #endif
