@@ -74,10 +74,8 @@ static ulna_status run(ulna_call *call, const ulna_conv_method *method, ulna_con
     const unsigned staged = operands_to_stage(call, method, p, has_residual);
     if (staged)
         return ulna_conv_run_staged(call, method, p, staged);
-    if (method->workspace) {
-        const ulna_conv_workspace workspace = method->workspace(call, f);
-        ULNA_TRY(ulna_call_reserve(call, workspace.shared_size, workspace.scratch_size));
-    }
+    if (method->scratch_size)
+        ULNA_TRY(ulna_call_reserve(call, 0, method->scratch_size(call, f)));
     if (!ulna_call_answer(call) && outputs > 0)
         method->run(call, p);
     return ULNA_OK;

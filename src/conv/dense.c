@@ -46,11 +46,11 @@ static void pack(const ulna_call *call, const ulna_conv_filters *f, const ulna_c
                                       size);
 }
 
-static ulna_conv_workspace workspace(const ulna_call *call, const ulna_conv_filters *filters)
+static size_t scratch_size(const ulna_call *call, const ulna_conv_filters *filters)
 {
     ulna_dense_plan plan;
     ulna_dense_plan_blocks(&plan, call, filters);
-    return (ulna_conv_workspace){0, plan.scratch_size};
+    return plan.scratch_size;
 }
 
 /* An axis in blocks of `step`. */
@@ -208,6 +208,6 @@ static unsigned takes_in_place(const ulna_call *call, const ulna_conv_problem *p
 const ulna_conv_method ulna_conv_dense = {.kernels = kernels,
                                           .packed_size = packed_size,
                                           .pack = pack,
-                                          .workspace = workspace,
+                                          .scratch_size = scratch_size,
                                           .run = run,
                                           .takes_in_place = takes_in_place};

@@ -101,10 +101,10 @@ static void pack(const ulna_call *call, const ulna_conv_filters *f, const ulna_c
     }
 }
 
-static ulna_conv_workspace workspace(const ulna_call *call, const ulna_conv_filters *f)
+static size_t scratch_size(const ulna_call *call, const ulna_conv_filters *f)
 {
     const depthwise_packing packing = packing_of(call->kernel, NULL);
-    return (ulna_conv_workspace){0, ulna_depthwise_scratch(f, &packing).end};
+    return ulna_depthwise_scratch(f, &packing).end;
 }
 
 typedef struct {
@@ -286,5 +286,5 @@ const ulna_conv_method ulna_conv_depthwise = {.kernels = kernels,
                                               .wins = wins,
                                               .packed_size = packed_size,
                                               .pack = pack,
-                                              .workspace = workspace,
+                                              .scratch_size = scratch_size,
                                               .run = run};

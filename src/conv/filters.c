@@ -174,15 +174,15 @@ static ulna_status find_typical(const ulna_call *call, const ulna_packed_filters
                                 const ulna_tensor *x, const ulna_window *window,
                                 ulna_conv_typical *typical)
 {
-    *typical = (ulna_conv_typical){1, packed->spatial_rank == 2 ? TYPICAL_EXTENT : 1,
-                                   TYPICAL_EXTENT, true};
+    *typical =
+        (ulna_conv_typical){packed->spatial_rank == 2 ? TYPICAL_EXTENT : 1, TYPICAL_EXTENT, true};
     if (!x)
         return ulna_check_window(call, window, packed->spatial_rank);
     ulna_window_axis rows, columns;
     ULNA_TRY(ulna_conv_check_x(call, packed, x));
     ULNA_TRY(ulna_place_window(call, window, packed->kernel, false, x, &rows, &columns));
     if (x->shape[0] && rows.output && columns.output)
-        *typical = (ulna_conv_typical){(size_t)x->shape[0], rows.output, columns.output, false};
+        *typical = (ulna_conv_typical){rows.output, columns.output, false};
     return ULNA_OK;
 }
 

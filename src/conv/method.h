@@ -64,16 +64,11 @@ typedef struct {
 const void *ulna_conv_bias(const ulna_conv_problem *problem, ulna_type type, size_t first,
                            size_t count, size_t room, void *buffer);
 
-/* The outputs of a typical call. Without an x to go by, it is one image of 28 x 28. */
+/* The outputs of a typical image. Without an x to go by, they are 28 x 28. */
 typedef struct {
-    size_t batch, height, width;
+    size_t height, width;
     bool is_guess;
 } ulna_conv_typical;
-
-/* As in ulna_call_reserve. */
-typedef struct {
-    size_t shared_size, scratch_size;
-} ulna_conv_workspace;
 
 enum { ULNA_CONV_X = 1, ULNA_CONV_Y = 2, ULNA_CONV_RESIDUAL = 4 };
 
@@ -95,8 +90,8 @@ typedef struct {
                  const ulna_conv_source *source);
     bool packs_every_byte; /* and needs no zeros, so that its threads are the first to touch them */
 
-    /* Enough for any image. It holds garbage. Null means none. */
-    ulna_conv_workspace (*workspace)(const ulna_call *call, const ulna_conv_filters *filters);
+    /* Each thread's bytes of workspace, for any image. They hold garbage. Null means none. */
+    size_t (*scratch_size)(const ulna_call *call, const ulna_conv_filters *filters);
 
     /* Shares the work by ulna_run_tasks, with the same bits however it is cut. */
     void (*run)(ulna_call *call, const ulna_conv_problem *problem);

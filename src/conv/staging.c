@@ -28,7 +28,7 @@ typedef struct {
     ulna_conv_filters filters;       /* with the strides and dilations of the copy */
     ulna_transpose_kernel transpose; /* or null */
     tile_axis rows, columns;
-    size_t shared_offset, x_offset, y_offset; /* in a thread's scratch, after the method's own */
+    size_t x_offset, y_offset; /* in a thread's scratch, after the method's own */
     bool threads_share_tiles;
 } staged_job;
 
@@ -284,7 +284,6 @@ static void run_tiles(const void *argument, size_t first, size_t end, void *scra
     if (!job->threads_share_tiles)
         call.context.thread_count = 1;
     call.scratch = scratch;
-    call.shared = scratch ? (char *)scratch + job->shared_offset : NULL;
     for (size_t index = first; index < end; index++) {
         ulna_conv_problem tile;
         cut_tile(job, index, &tile);
@@ -310,10 +309,8 @@ ulna_status ulna_conv_run_staged(ulna_call *call, const ulna_conv_method *method
     join_rows(problem);
     staged_job job = {.call = call, .method = method, .problem = problem, .staged = staged};
     choose_tile(&job);
-    const ulna_conv_workspace own =
-        method->workspace ? method->workspace(call, &job.filters) : (ulna_conv_workspace){0, 0};
-    job.shared_offset = ulna_after_buffer(0, own.scratch_size);
-    job.x_offset = ulna_after_buffer(job.shared_offset, own.shared_size);
+    const size_t own = method->scratch_size ? method->scratch_size(call, &job.filters) : 0;
+    job.x_offset = ulna_after_buffer(0, own);
     job.y_offset = ulna_after_buffer(job.x_offset, x_tile_bytes(&job));
     ULNA_TRY(ulna_call_reserve(call, 0, ulna_after_buffer(job.y_offset, y_tile_bytes(&job))));
     if (ulna_call_answer(call))

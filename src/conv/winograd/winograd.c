@@ -106,11 +106,11 @@ static size_t packed_size(const ulna_call *call, const ulna_conv_filters *filter
     return plan.packed_size;
 }
 
-static ulna_conv_workspace workspace(const ulna_call *call, const ulna_conv_filters *filters)
+static size_t scratch_size(const ulna_call *call, const ulna_conv_filters *filters)
 {
     ulna_winograd_plan plan;
     ulna_winograd_make_plan(&plan, call, filters);
-    return (ulna_conv_workspace){0, plan.scratch_size};
+    return plan.scratch_size;
 }
 
 const ulna_conv_method ulna_conv_winograd2 = {.kernels = kernels_2,
@@ -118,7 +118,7 @@ const ulna_conv_method ulna_conv_winograd2 = {.kernels = kernels_2,
                                               .packed_size = packed_size,
                                               .pack = ulna_winograd_pack,
                                               .packs_every_byte = true,
-                                              .workspace = workspace,
+                                              .scratch_size = scratch_size,
                                               .run = ulna_winograd_run_problem};
 
 const ulna_conv_method ulna_conv_winograd4 = {.kernels = kernels_4,
@@ -126,5 +126,5 @@ const ulna_conv_method ulna_conv_winograd4 = {.kernels = kernels_4,
                                               .packed_size = packed_size,
                                               .pack = ulna_winograd_pack,
                                               .packs_every_byte = true,
-                                              .workspace = workspace,
+                                              .scratch_size = scratch_size,
                                               .run = ulna_winograd_run_problem};
