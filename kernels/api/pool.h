@@ -16,8 +16,7 @@ typedef struct {
     /* Each y comes from the ulna_pool_taps that start at its x. y is apart from x. */
     ulna_map_kernels windows;
 
-    /* Each row of x gives one f32 y, unscaled. The parameters are null, as is this in fp16 lanes.
-     */
+    /* Each row of x gives one f32 y, unscaled. It takes no parameters. Null in fp16 lanes. */
     ulna_map_kernels rows;
 } ulna_pool_reduction;
 

@@ -1,5 +1,4 @@
-/* Any convolution as a GEMM that reads x in place: its packing, and its blocks among the threads.
- */
+/* Any convolution as a GEMM that reads x in place: its packing, and its division into tasks. */
 #include "src/conv/dense_block.h"
 #include "src/core/loop.h"
 #include "src/core/tasks.h"

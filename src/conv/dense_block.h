@@ -8,8 +8,7 @@ typedef struct {
     size_t first, count;
 } ulna_dense_range;
 
-/* A rectangle of one image's pixels, by the same outputs of some groups, within the plan's limits.
- */
+/* A rectangle of one image, by the same outputs of some groups, within the plan's limits. */
 typedef struct {
     size_t batch;
     ulna_dense_range rows, columns, groups, outputs;

@@ -2,9 +2,8 @@
 
 #include "src/gemm/blocks.h"
 
-#define KC                                                                                 \
-    384 /* of a panel stay in L1. Longer sums would also lose accuracy, above all in fp16. \
-         */
+/* So many terms of a panel stay in L1. Longer sums would also lose accuracy, above all in fp16. */
+#define KC 384
 #define KC_UNIT 8 /* 128 bits of x, in any type */
 
 #define NC 64              /* small, so that threads can share even 7 x 7 pixels */

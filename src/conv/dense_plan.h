@@ -8,7 +8,7 @@
 #include "kernels/api/gemm_taps.h"
 #include "src/conv/method.h"
 
-/* Counts or places along k. */
+/* A count of terms along each axis of k. */
 typedef struct {
     size_t rows, columns, inputs;
 } ulna_dense_terms;

@@ -14,8 +14,7 @@ typedef struct {
     size_t channels, outputs, inputs;
 } capacity;
 
-/* A large filter gets more pixels and fewer channels, since its tiles share more of their inputs.
- */
+/* A large filter gets more pixels and fewer channels, since its windows overlap more. */
 static capacity capacity_for(const ulna_conv_filters *f, const depthwise_packing *packing)
 {
     const size_t channels = f->height > 3 ? LEAST_CHANNELS : 2 * LEAST_CHANNELS;

@@ -54,8 +54,7 @@ typedef struct {
     strided_rows bias;   /* its data may be null */
     ulna_conv_epilogue epilogue;
 
-    /* This thread has set FPCR.FZ16, so a kernel that sums in fp16 must do all as it does a redo.
-     */
+    /* This thread has set FPCR.FZ16, so a method must sum in fp32 whatever its kernel. */
     bool flushes_f16;
 } ulna_conv_problem;
 

@@ -11,8 +11,7 @@
 
 #define PRODUCT_BYTES (ULNA_L1_BYTES / 2) /* of weights, which each tile of rows reads again */
 
-/* Some rows of some points' sums, over all inputs. Each product prefetches the next one's weights.
- */
+/* Some rows of some points' sums, over all inputs. A product prefetches the next one's weights. */
 static void multiply_rows(const ulna_winograd_unit *unit, size_t point, size_t points, size_t slot,
                           size_t rows)
 {

@@ -67,8 +67,7 @@ static float cost(const ulna_winograd_plan *plan, const ulna_conv_filters *f,
                 narrowing = sizeof(float) / (float)plan->size;
     const float outputs = (float)(plan->panels * plan->width), pairs = (float)plan->depth * outputs;
     const float copied = (float)(plan->depth - plan->inputs_in_place);
-    /* For a point of a channel, both transforms take about as long, and a copy of x half of that.
-     */
+    /* For each point and channel, the two transforms cost the same, and a copy of x half. */
     const float transforms = tiles * points * (tile == 4 ? 0.9f : 0.6f) *
                              ((float)plan->depth + copied / 2 + outputs + 8);
     /* Under four rows, a tile of the product waits for its loads. */
