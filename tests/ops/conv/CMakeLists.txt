@@ -26,12 +26,12 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING)
   ulna_add_test(conv_threads conv_threads SLOW)
 endif()
 
-ulna_add_test_program(conv_winograd winograd.c walk.c)
+ulna_add_test_program(conv_winograd winograd.c layers.c walk.c)
 ulna_add_test(conv_winograd conv_winograd CPUS a76 sve384)
 ulna_add_test(conv_winograd_deep conv_winograd SLOW CPUS a76 ARGUMENTS deep)
 
 ulna_add_test_program(conv_depthwise depthwise.c walk.c)
 ulna_add_test(conv_depthwise conv_depthwise CPUS a76 sve384)
 
-ulna_add_test_program(conv_dense dense.c walk.c)
+ulna_add_test_program(conv_dense dense.c layers.c walk.c)
 ulna_add_test(conv_dense conv_dense CPUS a76 sve384)

@@ -16,6 +16,10 @@ static inline conv_settings with_sums(conv_settings s, sum_kind sums)
     return s;
 }
 
+/* A named test case. It also sets the settings' sum_in_f16. */
+test_case nhwc_layer(conv_settings *s, sum_kind sums, int64_t batch, int64_t inputs, int64_t height,
+                     int64_t width);
+
 /* Layers of which every method takes one, with about this many channels. */
 extern const size_t usual_layer_count;
 conv_settings usual_settings(size_t layer, int32_t channels, sum_kind sums);

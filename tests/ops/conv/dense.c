@@ -1,21 +1,10 @@
 /* What is particular to the dense method: its tiles, regions and blocks, and the overflow flag. */
 #include <fenv.h>
 #include <float.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "kernels/api/gemm_taps.h"
 #include "tests/ops/conv/checks.h"
-
-static test_case layer(conv_settings *s, sum_kind kind, int64_t batch, int64_t inputs,
-                       int64_t height, int64_t width)
-{
-    s->options.sum_in_f16 = kind == F16_SUMS;
-    test_case t = conv_nhwc_test_case(s, SHAPE(type_of(kind), batch, inputs, height, width));
-    snprintf(t.name, sizeof t.name, "kind %d, %d to %d channels of %d x %d", (int)kind, (int)inputs,
-             (int)s->outputs, (int)height, (int)width);
-    return t;
-}
 
 static bool is_dense(const ulna_kernel *kernel) { return strstr(kernel->name, "conv_dense"); }
 static bool sums_in_f16(const ulna_kernel *kernel) { return kernel->needs & ULNA_HALF_ARITHMETIC; }
@@ -57,7 +46,7 @@ static void check_tiles(const ulna_kernel *entry, sum_kind kind)
             conv_settings s = conv_square((int64_t)(n - (turn % 5 == 4)), 1, 1, 1);
             s.has_residual = turn % 3 != 0;
             s.options.activation = turn % 7 < 4 ? ulna_clamp(-6, 9) : ulna_identity();
-            check_exact(layer(&s, kind, 1, i % 2 ? 9 : 8, 1, widths[i / 2]), entry,
+            check_exact(nhwc_layer(&s, kind, 1, i % 2 ? 9 : 8, 1, widths[i / 2]), entry,
                         (test_case_setup){.in_place = turn % 3 == 1});
         }
 }
@@ -81,7 +70,7 @@ static void the_bias_and_the_clamp_come_once(ULNA_UNUSED void **state)
             s.options.activation = ulna_clamp(-20, 30);
             s.has_residual = true;
             s.options.adds_residual_last = i == 1;
-            check_exact(layer(&s, kind, 1, inputs[i], 3, 3), NULL,
+            check_exact(nhwc_layer(&s, kind, 1, inputs[i], 3, 3), NULL,
                         (test_case_setup){.in_place = true});
         }
 }
@@ -92,8 +81,9 @@ static void blocks_join_up(ULNA_UNUSED void **state)
     FOR_EACH_SUM_KIND (kind) {
         conv_settings image = conv_square(64, 2, 1, 1), wide = conv_square(200, 1, 1, 1),
                       grouped = conv_square(11 * 4, 3, 2, 11);
-        const test_case cases[] = {layer(&image, kind, 1, 1, 7, 31), layer(&wide, kind, 2, 2, 3, 1),
-                                   layer(&grouped, kind, 1, 11 * 2, 4, 3)};
+        const test_case cases[] = {nhwc_layer(&image, kind, 1, 1, 7, 31),
+                                   nhwc_layer(&wide, kind, 2, 2, 3, 1),
+                                   nhwc_layer(&grouped, kind, 1, 11 * 2, 4, 3)};
         for (size_t i = 0; i < COUNT(cases); i++)
             check_exact(cases[i], NULL,
                         (test_case_setup){.threads = kind == F32_SUMS ? 3 : 1, .as_parts = true});
@@ -110,7 +100,7 @@ static void a_fused_clamp_keeps_nan(ULNA_UNUSED void **state)
     FOR_EACH_SUM_KIND (kind) {
         conv_settings s = conv_square(67, 1, 1, 1);
         s.options.activation = ulna_clamp(0, 6);
-        test_case t = layer(&s, kind, 1, 8, 1, 11);
+        test_case t = nhwc_layer(&s, kind, 1, 8, 1, 11);
         t.operands[CONV_X].generate = integer_or_nan;
         check_exact(t, NULL, (test_case_setup){.threads = 1});
     }
@@ -130,7 +120,7 @@ static void a_first_layer_has_the_same_bits_from_nchw(ULNA_UNUSED void **state)
 {
     FOR_EACH_SUM_KIND (kind) {
         conv_settings s = conv_square(16, 3, 2, 1);
-        test_case t = layer(&s, kind, 1, 3, 5, 26), nchw = t;
+        test_case t = nhwc_layer(&s, kind, 1, 3, 5, 26), nchw = t;
         nchw.operands[CONV_X].channels_last = false;
         test_case_values inputs = test_case_generate(&t), first = {{NULL}};
         FOR_EACH_CONV_KERNEL (kernel, &t) {
@@ -150,7 +140,7 @@ static void a_first_layer_has_the_same_bits_from_nchw(ULNA_UNUSED void **state)
 static void only_a_sum_that_overflows_causes_a_redo(ULNA_UNUSED void **state)
 {
     conv_settings s = conv_square(8, 1, 1, 1);
-    const test_case t = layer(&s, F16_SUMS, 1, 64, 2, 3);
+    const test_case t = nhwc_layer(&s, F16_SUMS, 1, 64, 2, 3);
     test_case_values inputs = test_case_generate(&t);
     FOR_EACH_CONV_KERNEL (kernel, &t) {
         if (!is_dense(kernel) || !sums_in_f16(kernel))
@@ -179,7 +169,7 @@ static void a_clamp_hides_no_overflow(ULNA_UNUSED void **state)
     conv_settings s = conv_square(8, 1, 1, 1);
     s.options.activation = ulna_clamp(0, 6);
     s.has_residual = true;
-    test_case t = layer(&s, F16_SUMS, 1, 4, 1, 6);
+    test_case t = nhwc_layer(&s, F16_SUMS, 1, 4, 1, 6);
     t.operands[CONV_BIAS].role = OPERAND_ABSENT;
     const double *const values[] = {
         [CONV_X] = pixels, [CONV_FILTERS] = taps, [CONV_RESIDUAL] = addends};

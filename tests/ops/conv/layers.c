@@ -1,4 +1,16 @@
+#include <stdio.h>
+
 #include "tests/ops/conv/checks.h"
+
+test_case nhwc_layer(conv_settings *s, sum_kind sums, int64_t batch, int64_t inputs, int64_t height,
+                     int64_t width)
+{
+    *s = with_sums(*s, sums);
+    test_case t = conv_nhwc_test_case(s, SHAPE(type_of(sums), batch, inputs, height, width));
+    snprintf(t.name, sizeof t.name, "sums %d, %d to %d channels of %d x %d", (int)sums, (int)inputs,
+             (int)s->outputs, (int)height, (int)width);
+    return t;
+}
 
 typedef enum { DENSE, FIRST, GROUPED, DEPTHWISE } layer_kind;
 

@@ -26,8 +26,7 @@ static int32_t draw_channels(void)
     return one_in(3) ? 8 * between(1, 6) : one_in(5) ? between(41, 150) : between(1, 40);
 }
 
-/* The families take turns, so that every method gets its share. There are 7, and 3 kinds of sums.
- */
+/* The families take turns, so that every method gets its share. */
 enum { POINTWISE, SQUARE_3, DEPTHWISE_3, DEPTHWISE_5, FIRST_LAYER, GROUPED, ANY, FAMILY_COUNT };
 
 static conv_settings draw_any(int32_t outputs, int32_t groups)

@@ -1,4 +1,4 @@
-/* Values that were worked out by hand, and special ones, on each kernel of each method. */
+/* Known values and special ones, on each kernel of each method. */
 #include <string.h>
 
 #include "tests/kit/guarded.h"
@@ -181,37 +181,52 @@ void sums_that_overflow_fp16_are_redone(ULNA_UNUSED void **state)
     }
 }
 
-/* The mode is set after packing. x and the filters are normal, but their products are not. */
+#ifdef __aarch64__
+/* The mode is set after packing. */
+static void check_while_flushing(const test_case *t)
+{
+    test_case_values inputs = test_case_generate(t);
+    test_case_values oracle = results_of(t, &inputs, ULNA_VARIANT_SCALAR);
+    FOR_EACH_CONV_KERNEL (kernel, t) {
+        if (!(kernel->needs & ULNA_HALF_ARITHMETIC))
+            continue;
+        test_case_run run;
+        const test_case_setup setup = {.kernel = kernel->name};
+        assert_int_equal(test_case_open(&run, t, &inputs, setup), ULNA_OK);
+        const uint64_t usual = float_mode();
+        set_float_mode(usual | FLUSH_TO_ZERO);
+        const ulna_status status = test_case_execute(&run);
+        set_float_mode(usual);
+        test_case_values got = test_case_results(&run);
+        if (status != ULNA_OK || !test_case_agrees(t, &got, &oracle))
+            fail_msg("%s: %s loses subnormal values", t->name, kernel->name);
+        test_case_values_free(&got);
+        test_case_close(&run);
+    }
+    test_case_values_free(&oracle);
+    test_case_values_free(&inputs);
+}
+#endif
+
 void fp16_sums_survive_a_thread_that_flushes(ULNA_UNUSED void **state)
 {
 #ifdef __aarch64__
+    /* x and the filters are normal, but their products are not. */
     for (size_t i = 0; i < usual_layer_count; i++) {
         const conv_settings s = usual_settings(i, 16, F16_SUMS);
         test_case t = usual_test_case(i, &s, F16_SUMS, 16, 5, 6);
         t.operands[CONV_BIAS].role = OPERAND_ABSENT;
         t.operands[CONV_X].low = t.operands[CONV_FILTERS].low = 0x1p-8;
         t.operands[CONV_X].high = t.operands[CONV_FILTERS].high = 0x1p-7;
-        test_case_values inputs = test_case_generate(&t);
-        test_case_values oracle = results_of(&t, &inputs, ULNA_VARIANT_SCALAR);
-        FOR_EACH_CONV_KERNEL (kernel, &t) {
-            if (!(kernel->needs & ULNA_HALF_ARITHMETIC))
-                continue;
-            test_case_run run;
-            const test_case_setup setup = {.kernel = kernel->name};
-            assert_int_equal(test_case_open(&run, &t, &inputs, setup), ULNA_OK);
-            const uint64_t usual = float_mode();
-            set_float_mode(usual | FLUSH_TO_ZERO);
-            const ulna_status status = test_case_execute(&run);
-            set_float_mode(usual);
-            test_case_values got = test_case_results(&run);
-            if (status != ULNA_OK || !test_case_agrees(&t, &got, &oracle))
-                fail_msg("%s loses subnormal products in layer %zu", kernel->name, i);
-            test_case_values_free(&got);
-            test_case_close(&run);
-        }
-        test_case_values_free(&oracle);
-        test_case_values_free(&inputs);
+        check_while_flushing(&t);
     }
+
+    /* The pixels themselves are subnormal. */
+    conv_settings s = conv_square(8, 3, 1, 1);
+    test_case t = nhwc_layer(&s, F16_SUMS, 1, 8, 4, 4);
+    t.operands[CONV_X].low = -5e-5, t.operands[CONV_X].high = 5e-5;
+    t.operands[CONV_FILTERS].low = -1000, t.operands[CONV_FILTERS].high = 1000;
+    check_while_flushing(&t);
 #else
     skip();
 #endif

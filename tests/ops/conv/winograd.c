@@ -1,23 +1,8 @@
-/* What is particular to Winograd's methods: edge tiles, blocks, accuracy, the redo and the choice.
- */
+/* What is particular to Winograd's methods: edge tiles, blocks, accuracy, redo and choice. */
 #include <float.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "tests/ops/conv/checks.h"
-#if defined(__aarch64__) && defined(__GNUC__)
-#include "tests/system/conditions/float_mode.h"
-#endif
-
-static test_case layer(conv_settings *s, sum_kind kind, int64_t batch, int64_t inputs,
-                       int64_t height, int64_t width)
-{
-    s->options.sum_in_f16 = kind == F16_SUMS;
-    test_case t = conv_nhwc_test_case(s, SHAPE(type_of(kind), batch, inputs, height, width));
-    snprintf(t.name, sizeof t.name, "kind %d, %d inputs of %d x %d", (int)kind, (int)inputs,
-             (int)height, (int)width);
-    return t;
-}
 
 /* With sum_in_f16, only the kernels that sum in fp16 are new. */
 static bool is_tried(const ulna_kernel *kernel, const test_case *t)
@@ -59,7 +44,7 @@ static void tiles_hang_over_every_edge(ULNA_UNUSED void **state)
         s.options.window.pads_begin[i % 2] = i % 5 + 1;
         s.options.activation = i % 2 ? ulna_relu() : ulna_identity();
         const test_case t =
-            layer(&s, (sum_kind)(i % 3), 1 + (i == 7), 8, 1 + i % 8, 1 + i * 5 % 11);
+            nhwc_layer(&s, (sum_kind)(i % 3), 1 + (i == 7), 8, 1 + i % 8, 1 + i * 5 % 11);
         check(&t, 1);
     }
 }
@@ -70,8 +55,9 @@ static void blocks_join_up(ULNA_UNUSED void **state)
     FOR_EACH_SUM_KIND (kind) {
         conv_settings tall = conv_square(4, 3, 1, 1), wide = conv_square(70, 3, 1, 1),
                       grouped = conv_square(6, 3, 1, 2);
-        const test_case cases[] = {layer(&tall, kind, 2, 2, 14, 42), layer(&wide, kind, 1, 9, 2, 5),
-                                   layer(&grouped, kind, 1, 2 * 267, 3, 2)};
+        const test_case cases[] = {nhwc_layer(&tall, kind, 2, 2, 14, 42),
+                                   nhwc_layer(&wide, kind, 1, 9, 2, 5),
+                                   nhwc_layer(&grouped, kind, 1, 2 * 267, 3, 2)};
         for (size_t i = 0; i < COUNT(cases); i++)
             check(&cases[i], 3);
     }
@@ -90,7 +76,7 @@ static void deep_sums_keep_the_bound(ULNA_UNUSED void **state)
             conv_settings s = conv_square(8, 3, 1, 1);
             for (int axis = 0; axis < 2; axis++)
                 s.options.window.pads_begin[axis] = s.options.window.pads_end[axis] = 0;
-            test_case t = layer(&s, kind, 1, inputs % 2 ? 2048 : 512, 6, 6);
+            test_case t = nhwc_layer(&s, kind, 1, inputs % 2 ? 2048 : 512, 6, 6);
             if (inputs == 1)
                 t.operands[CONV_X].generate = after_relu;
             if (inputs == 2)
@@ -132,7 +118,7 @@ static void what_is_not_finite_stays_in_its_windows(ULNA_UNUSED void **state)
             conv_settings s = conv_square(i == 0 ? 40 : 20, 3, 1, 1);
             s.has_residual = i == 1;
             s.options.activation = i == 2 ? ulna_relu() : ulna_identity();
-            test_case t = layer(&s, kind, 1, i == 1 ? 5 : 8, 6, 9);
+            test_case t = nhwc_layer(&s, kind, 1, i == 1 ? 5 : 8, 6, 9);
             t.operands[CONV_X].generate = i < 3 ? pixel_or_special : NULL;
             t.operands[CONV_FILTERS].generate = i < 3 ? tap_or_tiny : tap_or_special;
             check(&t, i == 0 ? 2 : 1);
@@ -146,7 +132,7 @@ static void an_overflow_inside_a_transform_does_not_show(ULNA_UNUSED void **stat
         for (int large = CONV_X; large <= CONV_FILTERS; large++) {
             conv_settings s = conv_square(9, 3, 1, 1);
             s.options.activation = ulna_relu();
-            test_case t = layer(&s, kind, 1, large == CONV_X ? 270 : 8, 3, 5);
+            test_case t = nhwc_layer(&s, kind, 1, large == CONV_X ? 270 : 8, 3, 5);
             operand *huge = &t.operands[large], *small = &t.operands[CONV_X + CONV_FILTERS - large];
             huge->high = kind == F32_SUMS ? FLT_MAX : 65504;
             huge->low = huge->high * 0.6;
@@ -154,39 +140,6 @@ static void an_overflow_inside_a_transform_does_not_show(ULNA_UNUSED void **stat
             small->low = -small->high;
             check(&t, 1);
         }
-}
-
-/* fp16 arithmetic would take these pixels for zeros. */
-static void subnormal_pixels_count_when_fp16_is_flushed(ULNA_UNUSED void **state)
-{
-#ifdef FLUSH_TO_ZERO
-    conv_settings s = conv_square(8, 3, 1, 1);
-    test_case t = layer(&s, F16_SUMS, 1, 8, 4, 4);
-    t.operands[CONV_X].low = -5e-5, t.operands[CONV_X].high = 5e-5;
-    t.operands[CONV_FILTERS].low = -1000, t.operands[CONV_FILTERS].high = 1000;
-    test_case_values inputs = test_case_generate(&t);
-    test_case_values oracle = results_of(&t, &inputs, ULNA_VARIANT_SCALAR);
-    FOR_EACH_CONV_KERNEL (kernel, &t) {
-        if (!is_tried(kernel, &t))
-            continue;
-        test_case_run run;
-        assert_int_equal(
-            test_case_open(&run, &t, &inputs, (test_case_setup){.kernel = kernel->name}), ULNA_OK);
-        const uint64_t mode = float_mode();
-        set_float_mode(mode | FLUSH_TO_ZERO);
-        const ulna_status status = test_case_execute(&run);
-        set_float_mode(mode);
-        assert_int_equal(status, ULNA_OK);
-        test_case_values got = test_case_results(&run);
-        assert_true(test_case_agrees(&t, &got, &oracle));
-        test_case_values_free(&got);
-        test_case_close(&run);
-    }
-    test_case_values_free(&oracle);
-    test_case_values_free(&inputs);
-#else
-    skip();
-#endif
 }
 
 /* The plan's kernel for square layers. An extent of 0 means no typical x. */
@@ -224,11 +177,9 @@ static void the_choice_weighs_cycles_and_bytes(ULNA_UNUSED void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest quick[] = {
-        cmocka_unit_test(tiles_hang_over_every_edge),
-        cmocka_unit_test(blocks_join_up),
+        cmocka_unit_test(tiles_hang_over_every_edge), cmocka_unit_test(blocks_join_up),
         cmocka_unit_test(what_is_not_finite_stays_in_its_windows),
         cmocka_unit_test(an_overflow_inside_a_transform_does_not_show),
-        cmocka_unit_test(subnormal_pixels_count_when_fp16_is_flushed),
         cmocka_unit_test(the_choice_weighs_cycles_and_bytes)};
     const struct CMUnitTest deep[] = {cmocka_unit_test(deep_sums_keep_the_bound)};
     if (argc > 1 && strcmp(argv[1], "deep") == 0)

@@ -115,17 +115,17 @@ static void random_geometry_follows_the_definition(void **state)
 {
     (void)state;
     uint64_t seed = 1;
-    for (int trial = 0; trial < 48; trial++) {
-        pool_settings s = {trial % 2, false, ULNA_POOL_OPTIONS_INIT};
+    for (int turn = 0; turn < 48; turn++) {
+        pool_settings s = {turn % 2, false, ULNA_POOL_OPTIONS_INIT};
         ulna_window *w = &s.options.window;
-        const int32_t rank = trial % 5 == 0 ? 3 : 4;
-        int64_t extents[] = {1 + (trial % 7 == 0), random_between(&seed, 1, 6), 0, 0};
+        const int32_t rank = turn % 5 == 0 ? 3 : 4;
+        int64_t extents[] = {1 + (turn % 7 == 0), random_between(&seed, 1, 6), 0, 0};
         s.options.ceil_mode = (int32_t)random_between(&seed, 0, 1);
         s.options.counts_padding = (int32_t)random_between(&seed, 0, 1);
-        w->padding = trial % 3 ? 0 : (int32_t)random_between(&seed, 1, 2);
+        w->padding = turn % 3 ? 0 : (int32_t)random_between(&seed, 1, 2);
         for (int32_t axis = 0; axis < rank - 2; axis++) {
             s.options.kernel[axis] = (int32_t)random_between(&seed, 1, 4);
-            w->strides[axis] = (int32_t)random_between(&seed, 1, trial % 11 ? 3 : 6);
+            w->strides[axis] = (int32_t)random_between(&seed, 1, turn % 11 ? 3 : 6);
             w->dilations[axis] = (int32_t)random_between(&seed, 1, 2);
             w->pads_begin[axis] = w->padding ? 0 : (int32_t)random_between(&seed, 0, 3);
             w->pads_end[axis] = w->padding ? 0 : (int32_t)random_between(&seed, 0, 3);
@@ -134,8 +134,8 @@ static void random_geometry_follows_the_definition(void **state)
                 extents[2 + axis]++;
         }
         test_case t =
-            pool_test_case(&s, ulna_dense(trial & 2 ? ULNA_F16 : ULNA_F32, NULL, rank, extents));
-        t.operands[0].generate = trial & 4 ? sometimes_odd : NULL;
+            pool_test_case(&s, ulna_dense(turn & 2 ? ULNA_F16 : ULNA_F32, NULL, rank, extents));
+        t.operands[0].generate = turn & 4 ? sometimes_odd : NULL;
         check_pool(&t, LAYOUTS);
     }
 }
