@@ -1,23 +1,9 @@
 #include <string.h>
 
 #include "tests/kit/guarded.h"
-#include "tests/system/fuzz/ops/case.h"
+#include "tests/system/fuzz/ops/packed.h"
 
 enum { X, FILTERS, RESIDUAL, Y };
-
-enum {
-    INTACT,
-    NO_FILTERS,
-    UNKNOWN_TYPE,
-    RESERVED_SET,
-    BAD_EXTENT,
-    /* A plan may miss the rest. */
-    OTHER_METHOD,
-    NO_DATA,
-    MISALIGNED,
-    TOO_SMALL,
-    NEVER_PACKED
-};
 
 #define SPATIAL_AXES (1u << 2 | 1u << 3)
 #define FAR (1 << 27) /* a dilation, or a stride and its pads, that costs nothing */
@@ -134,10 +120,7 @@ static void draw_conv(call_case *c)
         options->groups = PICK(c, int32_t, (int32_t)y.shape[1] + 1, INT32_MAX);
     if (breaks(c, "the kernel has taps"))
         filters.shape[rank - 1] = 0;
-    if (breaks(c, "packed filters are well described"))
-        c->tampering = (uint32_t)between(c, NO_FILTERS, BAD_EXTENT);
-    if (breaks_in(c, OP_RULE, "packed filters are as they were packed", MAY_SHOW_IN_PLAN))
-        c->tampering = (uint32_t)between(c, OTHER_METHOD, NEVER_PACKED);
+    offer_tampering(c);
     options->sum_in_f16 = PICK(c, int32_t, 0, 0, 1, -7);
     options->adds_residual_last = PICK(c, int32_t, 0, 1, -2);
     if (one_in(c, 2))
@@ -159,23 +142,11 @@ static void tamper(const call_case *c, ulna_packed_filters *packed)
     case BAD_EXTENT:
         *extents[choice % 3] = choice & 4 ? -1 : INT64_MAX;
         break;
-    case OTHER_METHOD:
+    case OTHER_FORM:
         packed->method[choice % 16] ^= choice & 16 ? 1 : INT32_C(1) << choice / 32 % 31;
         break;
-    case NO_DATA:
-        packed->data = NULL;
-        break;
-    case MISALIGNED:
-        packed->data = (char *)packed->data + 2;
-        break;
-    case TOO_SMALL:
-        packed->size--;
-        break;
-    case NEVER_PACKED:
-        memset(packed->data, 0, (size_t)packed->size);
-        break;
     default:
-        break;
+        tamper_with_bytes(c, &packed->data, &packed->size);
     }
 }
 
@@ -193,6 +164,7 @@ static ulna_status call_conv(const call_case *c, const call_pointers *p)
         const size_t size = ((size_t)packed.size + 3) / 4 * 4;
         bytes = packed.data = memset(guarded_allocate(size, GUARD_AFTER), PADDING_BYTE, size);
     }
+    packed.size -= c->tampering == TOO_SMALL_TO_PACK;
     const int32_t own = p->context ? p->context->part : 0;
     status = ulna_pack_filters(p->context, t[FILTERS], &packed);
     for (int32_t part = 0; p->context && part < p->context->part_count && !status; part++) {
@@ -200,10 +172,10 @@ static ulna_status call_conv(const call_case *c, const call_pointers *p)
         status = ulna_pack_filters(p->context, t[FILTERS], &packed);
         p->context->part = own;
     }
-    if (!asked || c->tampering < NO_DATA)
+    if (!asked || c->tampering < NO_DATA || c->tampering == OTHER_FORM)
         tamper(c, &packed);
     if (status == ULNA_OK)
-        status = ulna_conv(p->context, t[X], c->tampering == NO_FILTERS ? NULL : &packed, t[Y],
+        status = ulna_conv(p->context, t[X], c->tampering == NO_WEIGHTS ? NULL : &packed, t[Y],
                            p->options);
     guarded_free(bytes);
     return status;

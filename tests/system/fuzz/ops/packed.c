@@ -4,27 +4,12 @@
 
 #include "tests/kit/guarded.h"
 
-enum {
-    INTACT,
-    NO_WEIGHTS,
-    UNKNOWN_TYPE,
-    RESERVED_SET,
-    BAD_EXTENT,
-    /* A plan looks at none of the rest. */
-    NO_DATA,
-    MISALIGNED,
-    TOO_SMALL,
-    TOO_SMALL_TO_PACK,
-    NEVER_PACKED,
-    OTHER_TYPE
-};
-
 void offer_tampering(call_case *c)
 {
     if (breaks(c, "packed weights are well described"))
         c->tampering = (uint32_t)between(c, NO_WEIGHTS, BAD_EXTENT);
     if (breaks_in(c, OP_RULE, "packed weights are as they were packed", MAY_SHOW_IN_PLAN))
-        c->tampering = (uint32_t)between(c, NO_DATA, OTHER_TYPE);
+        c->tampering = (uint32_t)between(c, NO_DATA, OTHER_FORM);
 }
 
 argument *add_weights(call_case *c, int64_t inputs, int64_t outputs)
@@ -50,6 +35,18 @@ static ulna_status pack_every_part(ulna_context *context, packer how,
     return status;
 }
 
+void tamper_with_bytes(const call_case *c, void **data, uint64_t *size)
+{
+    if (c->tampering == NO_DATA)
+        *data = NULL;
+    else if (c->tampering == MISALIGNED)
+        *data = (char *)*data + 2;
+    else if (c->tampering == TOO_SMALL)
+        --*size;
+    else if (c->tampering == NEVER_PACKED)
+        memset(*data, 0, (size_t)*size);
+}
+
 static void tamper(const call_case *c, ulna_packed_weights *packed)
 {
     switch (c->tampering) {
@@ -63,19 +60,7 @@ static void tamper(const call_case *c, ulna_packed_weights *packed)
     case BAD_EXTENT:
         *(c->seed & 1 ? &packed->inputs : &packed->outputs) = c->seed & 2 ? -1 : INT64_MAX;
         break;
-    case NO_DATA:
-        packed->data = NULL;
-        break;
-    case MISALIGNED:
-        packed->data = (char *)packed->data + 2;
-        break;
-    case TOO_SMALL:
-        packed->size--;
-        break;
-    case NEVER_PACKED:
-        memset(packed->data, 0, (size_t)packed->size);
-        break;
-    case OTHER_TYPE:
+    case OTHER_FORM:
         if (c->quantized.format)
             packed->reserved[0] =
                 (void *)(c->quantized.format == ulna_format_q4_0() ? ulna_format_iq4_nl()
@@ -84,7 +69,7 @@ static void tamper(const call_case *c, ulna_packed_weights *packed)
             packed->type = ULNA_F32 + ULNA_F16 - packed->type;
         break;
     default:
-        break;
+        tamper_with_bytes(c, &packed->data, &packed->size);
     }
 }
 

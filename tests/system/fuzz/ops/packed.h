@@ -4,8 +4,26 @@
 
 #include "tests/system/fuzz/ops/case.h"
 
+enum {
+    INTACT,
+    NO_WEIGHTS,
+    UNKNOWN_TYPE,
+    RESERVED_SET,
+    BAD_EXTENT,
+    /* A plan may miss the rest. */
+    NO_DATA,
+    MISALIGNED,
+    TOO_SMALL,
+    TOO_SMALL_TO_PACK,
+    NEVER_PACKED,
+    OTHER_FORM
+};
+
 /* May break a rule of the packed form. */
 void offer_tampering(call_case *c);
+
+/* The faults that need no knowledge of the description. */
+void tamper_with_bytes(const call_case *c, void **data, uint64_t *size);
 
 /* May also break a rule of the packed form. */
 argument *add_weights(call_case *c, int64_t inputs, int64_t outputs);
