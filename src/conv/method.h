@@ -89,7 +89,8 @@ typedef struct {
                  const ulna_conv_source *source);
     bool packs_every_byte; /* and needs no zeros, so that its threads are the first to touch them */
 
-    /* Each thread's bytes of workspace, for any image. They hold garbage. Null means none. */
+    /* Each thread's bytes of workspace, for any image. They hold garbage. Only the oracle, which is
+     * never staged, has null here. */
     size_t (*scratch_size)(const ulna_call *call, const ulna_conv_filters *filters);
 
     /* Shares the work by ulna_run_tasks, with the same bits however it is cut. */

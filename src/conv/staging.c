@@ -209,7 +209,7 @@ static void stage_x(const staged_job *job, ulna_conv_problem *tile, void *buffer
     const size_t channels = tile->filters.groups * tile->filters.inputs;
     const ulna_image copy =
         ulna_channels_last(buffer, ulna_size_of(tile->filters.type), columns.input, channels);
-    if ((gathers_rows && rows.input > 0 && tile->rows.pad_begin + tile->rows.pad_end > 0) ||
+    if ((gathers_rows && tile->rows.pad_begin + tile->rows.pad_end > 0) ||
         (gathers_columns && tile->columns.pad_begin + tile->columns.pad_end > 0))
         memset(buffer, 0, rows.input * (size_t)copy.row_stride);
     for (size_t i = 0; i < (gathers_rows ? rows.kernel : 1); i++)
@@ -309,8 +309,7 @@ ulna_status ulna_conv_run_staged(ulna_call *call, const ulna_conv_method *method
     join_rows(problem);
     staged_job job = {.call = call, .method = method, .problem = problem, .staged = staged};
     choose_tile(&job);
-    const size_t own = method->scratch_size ? method->scratch_size(call, &job.filters) : 0;
-    job.x_offset = ulna_after_buffer(0, own);
+    job.x_offset = ulna_after_buffer(0, method->scratch_size(call, &job.filters));
     job.y_offset = ulna_after_buffer(job.x_offset, x_tile_bytes(&job));
     ULNA_TRY(ulna_call_reserve(call, 0, ulna_after_buffer(job.y_offset, y_tile_bytes(&job))));
     if (ulna_call_answer(call))
