@@ -181,7 +181,7 @@ static ulna_status find_typical(const ulna_call *call, const ulna_packed_filters
     ulna_window_axis rows, columns;
     ULNA_TRY(ulna_conv_check_x(call, packed, x));
     ULNA_TRY(ulna_place_window(call, window, packed->kernel, false, x, &rows, &columns));
-    if (x->shape[0] && rows.output && columns.output)
+    if (rows.output && columns.output)
         *typical = (ulna_conv_typical){rows.output, columns.output, false};
     return ULNA_OK;
 }

@@ -227,8 +227,7 @@ ulna_status ulna_yolo_decode_anchor_free(const ulna_context *context, const ulna
     ULNA_TRY(ULNA_READ_OPTIONS(&call, options, &job.options));
     const double threshold = job.options.threshold;
     ULNA_REQUIRE(&call, threshold >= 0 && threshold <= 1, "threshold", "must be from 0 to 1");
-    ULNA_REQUIRE(&call, levels && level_count > 0, "levels", "there must be at least one",
-                 level_count);
+    ULNA_REQUIRE(&call, levels && level_count > 0, "levels", "must not be empty", level_count);
     size_t cells = 0;
     for (size_t k = 0; k < job.level_count; k++) {
         ULNA_TRY(check_level(&call, levels, k));
