@@ -2,7 +2,7 @@
 #ifndef ULNA_CONV_FILTERS_H
 #define ULNA_CONV_FILTERS_H
 
-#include "src/conv/method.h"
+#include "src/conv/method/method.h"
 
 /* Checks packed filters against the call and its options, and makes their kernel the call's. */
 ulna_status ulna_conv_open_filters(ulna_call *call, const ulna_packed_filters *packed,

@@ -1,17 +1,11 @@
 #include "src/conv/methods.h"
 
-// clang-format off
-#define METHODS(X) \
-    X(depthwise)   \
-    X(winograd4)   \
-    X(winograd2)   \
-    X(dense)       \
-    X(direct)
-// clang-format on
+#include "src/conv/direct.h"
 
-#define DECLARE(name) extern const ulna_conv_method ulna_conv_##name;
-#define ENTRY(name) &ulna_conv_##name,
+extern const ulna_conv_method ulna_conv_depthwise, ulna_conv_winograd4, ulna_conv_winograd2,
+    ulna_conv_dense;
 
-METHODS(DECLARE)
-const ulna_conv_method *const ulna_conv_methods[] = {METHODS(ENTRY)};
+const ulna_conv_method *const ulna_conv_methods[] = {&ulna_conv_depthwise, &ulna_conv_winograd4,
+                                                     &ulna_conv_winograd2, &ulna_conv_dense,
+                                                     &ulna_conv_direct};
 const size_t ulna_conv_method_count = ULNA_COUNT(ulna_conv_methods);

@@ -1,7 +1,7 @@
 #ifndef ULNA_CONV_METHODS_H
 #define ULNA_CONV_METHODS_H
 
-#include "src/conv/method.h"
+#include "src/conv/method/method.h"
 
 /* Best first. The last is the oracle's, which takes everything. */
 extern const ulna_conv_method *const ulna_conv_methods[];

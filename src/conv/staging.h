@@ -3,7 +3,7 @@
 #ifndef ULNA_CONV_STAGING_H
 #define ULNA_CONV_STAGING_H
 
-#include "src/conv/method.h"
+#include "src/conv/method/method.h"
 
 /* Reserves the workspace, answers a dry run, and otherwise computes. `staged` has ULNA_CONV_X and
  * so on, for the operands to copy. It may reshape the problem. */

@@ -5,7 +5,7 @@
 
 #include "kernels/api/gemm.h"
 #include "kernels/api/winograd.h"
-#include "src/conv/method.h"
+#include "src/conv/method/method.h"
 
 #define ULNA_WINOGRAD_MOST_TILES 64 /* in a block */
 

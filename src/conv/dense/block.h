@@ -2,7 +2,7 @@
 #ifndef ULNA_CONV_DENSE_BLOCK_H
 #define ULNA_CONV_DENSE_BLOCK_H
 
-#include "src/conv/dense_plan.h"
+#include "src/conv/dense/plan.h"
 
 typedef struct {
     size_t first, count;

@@ -1,4 +1,4 @@
-#include "src/conv/epilogue.h"
+#include "src/conv/method/epilogue.h"
 
 #include <math.h>
 

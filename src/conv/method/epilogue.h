@@ -1,7 +1,7 @@
 /* What follows the sums and the bias: the residual, the activation and the conversion to y. A
  * method runs it on each block of sums while that is in L1. */
-#ifndef ULNA_CONV_EPILOGUE_H
-#define ULNA_CONV_EPILOGUE_H
+#ifndef ULNA_CONV_METHOD_EPILOGUE_H
+#define ULNA_CONV_METHOD_EPILOGUE_H
 
 #include "src/core/call.h"
 #include "src/core/rows.h"

@@ -1,4 +1,4 @@
-#include "src/conv/depthwise_tile.h"
+#include "src/conv/depthwise/tile.h"
 
 #include <math.h>
 #include <string.h>

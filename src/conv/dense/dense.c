@@ -1,5 +1,5 @@
 /* Any convolution as a GEMM that reads x in place: its packing, and its division into tasks. */
-#include "src/conv/dense_block.h"
+#include "src/conv/dense/block.h"
 #include "src/core/loop.h"
 #include "src/core/tasks.h"
 #include "src/gemm/blocks.h"

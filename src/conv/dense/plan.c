@@ -1,4 +1,4 @@
-#include "src/conv/dense_plan.h"
+#include "src/conv/dense/plan.h"
 
 #include "src/gemm/blocks.h"
 

@@ -1,4 +1,4 @@
-#include "src/conv/method.h"
+#include "src/conv/method/method.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #define ULNA_CONV_DEPTHWISE_TILE_H
 
 #include "kernels/api/depthwise.h"
-#include "src/conv/method.h"
+#include "src/conv/method/method.h"
 
 typedef struct {
     size_t spacing; /* of a tile's outputs */

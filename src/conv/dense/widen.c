@@ -1,4 +1,4 @@
-#include "src/conv/dense_widen.h"
+#include "src/conv/dense/widen.h"
 
 #include "src/core/rows.h"
 

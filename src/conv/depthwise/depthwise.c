@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernels/api/elements.h"
-#include "src/conv/depthwise_plan.h"
+#include "src/conv/depthwise/plan.h"
 #include "src/core/select.h"
 #include "src/core/tasks.h"
 

@@ -1,10 +1,10 @@
 /* A block is cut into regions: rectangles of pixels that have the same taps outside the padding.
  * The micro-kernel takes a region at a time, so padding is neither read nor multiplied. */
-#include "src/conv/dense_block.h"
+#include "src/conv/dense/block.h"
 
 #include <math.h>
 
-#include "src/conv/dense_widen.h"
+#include "src/conv/dense/widen.h"
 
 #define LARGEST_F16 65504
 #define LEAST_FAST_LINE 4 /* pixels; a narrower region is taken column by column */

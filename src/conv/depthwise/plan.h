@@ -2,7 +2,7 @@
 #ifndef ULNA_CONV_DEPTHWISE_PLAN_H
 #define ULNA_CONV_DEPTHWISE_PLAN_H
 
-#include "src/conv/depthwise_tile.h"
+#include "src/conv/depthwise/tile.h"
 
 /* Offsets in a thread's scratch, which starts with the runs. The last two are for fp16 sums. */
 typedef struct {

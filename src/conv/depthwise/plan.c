@@ -1,4 +1,4 @@
-#include "src/conv/depthwise_plan.h"
+#include "src/conv/depthwise/plan.h"
 
 #define MOST_ROWS 16
 #define MOST_COLUMNS 32

@@ -6,7 +6,7 @@
 #define ULNA_CONV_DENSE_PLAN_H
 
 #include "kernels/api/gemm_taps.h"
-#include "src/conv/method.h"
+#include "src/conv/method/method.h"
 
 /* A count of terms along each axis of k. */
 typedef struct {

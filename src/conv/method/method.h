@@ -5,11 +5,11 @@
  *
  * Which method and kernel run is settled when the filters are described. Every later call has the
  * same call->kernel, call->usable and SVE length, so a method picks the same helpers each time. */
-#ifndef ULNA_CONV_METHOD_H
-#define ULNA_CONV_METHOD_H
+#ifndef ULNA_CONV_METHOD_METHOD_H
+#define ULNA_CONV_METHOD_METHOD_H
 
 #include "kernels/api/conv.h"
-#include "src/conv/epilogue.h"
+#include "src/conv/method/epilogue.h"
 
 /* What is fixed when filters are packed. */
 typedef struct {
