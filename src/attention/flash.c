@@ -12,7 +12,8 @@
 /* Past this base-2 logit, fp16 keeps too few of a score's bits after the point. */
 #define LARGEST_F16_SCORE 64
 
-/* Tiles start at multiples of 4 rows, and a panel has at most 256. */
+/* Tiles start at multiples of 4 rows. */
+_Static_assert(MOST_PANEL_ROWS / 4 <= 64, "each tile of a panel needs a bit");
 static uint64_t bit_of(const query_tile *tile) { return UINT64_C(1) << tile->offset / 4; }
 
 static ULNA_NOINLINE void clear_sums(const ulna_token_rows *sums)
@@ -48,8 +49,8 @@ static ULNA_NOINLINE bool attend_tile(query_tile *tile, kv_block *keys, kv_block
     return fits;
 }
 
-/* What that comes to for a plain tile that sees all the keys. With small heads and few keys or
- * rows, the steps would take a tenth of the time to find that they have nothing else to do. */
+/* The same steps for a plain tile that sees all the keys. With small heads and few keys or rows,
+ * the general ones would spend a tenth of the time on tests that all fail. */
 static ULNA_NOINLINE void attend_plain_tile(query_tile *tile, const void *queries,
                                             const ulna_token_rows *keys,
                                             const ulna_token_rows *values, const tile_turn *turn)

@@ -4,11 +4,6 @@
 #define LEAST_TILES_FOR_COPY 6
 #define LEAST_ROWS_FOR_COPY_ON_X86 32
 
-static size_t page_end(const ulna_attention_problem *p, size_t key)
-{
-    return p->block_table.type ? key - key % p->page_size + p->page_size : SIZE_MAX;
-}
-
 key_range ulna_block_from(const query_panel *panel, size_t first, size_t end)
 {
     const ulna_schedule *s = panel->schedule;
@@ -19,33 +14,12 @@ key_range ulna_block_from(const query_panel *panel, size_t first, size_t end)
     return (key_range){first, ulna_min(end, first - first % s->block_keys + s->block_keys)};
 }
 
-static strided_rows cached_rows(const query_panel *panel, const ulna_grid *cache, size_t key)
-{
-    const ulna_attention_problem *p = panel->problem;
-    void *row =
-        ulna_cache_row(cache, &p->block_table, p->page_size, panel->batch, panel->key_head, key);
-    return (strided_rows){row, cache->type, cache->strides[2], cache->strides[3]};
-}
-
-void ulna_prefetch_rows(const query_panel *panel, const ulna_grid *cache, size_t size,
-                        key_range keys)
-{
-    for (size_t key = keys.first, end; key < keys.end; key = end) {
-        end = ulna_min(keys.end, page_end(panel->problem, key));
-        const strided_rows from = cached_rows(panel, cache, key);
-        const size_t bytes = is_contiguous(from, size) ? size * ulna_size_of(from.type) : 0;
-        for (size_t row = 0; row < end - key; row++)
-            for (size_t at = 0; at < bytes; at += ULNA_CACHE_LINE)
-                ULNA_PREFETCH((const char *)ulna_step(from.data, row, from.row_stride) + at);
-    }
-}
-
 static strided_rows transpose_of(strided_rows matrix)
 {
     return (strided_rows){matrix.data, matrix.type, matrix.element_stride, matrix.row_stride};
 }
 
-/* As ulna_copy_rows, into dense rows from a matrix whose columns are contiguous. */
+/* As ulna_convert_rows, into dense rows from a matrix whose columns are contiguous. */
 static void copy_transposed(const query_panel *panel, strided_rows to, strided_rows from,
                             size_t keys, size_t size)
 {
@@ -75,9 +49,8 @@ static void copy_transposed(const query_panel *panel, strided_rows to, strided_r
 ulna_token_rows ulna_stage_rows(const query_tile *tile, const kv_block *source, key_range keys)
 {
     const query_panel *panel = tile->panel;
-    const strided_rows staged =
-        dense_rows(source->staging, staged_type(tile->panel, tile->products),
-                   staged_pitch(source->size, staged_type(tile->panel, tile->products)));
+    const ulna_type type = staged_type(panel, tile->products);
+    const strided_rows staged = dense_rows(source->staging, type, staged_pitch(source->size, type));
     strided_rows to = staged;
     for (size_t key = keys.first, end; key < keys.end; key = end) {
         end = ulna_min(keys.end, page_end(panel->problem, key));
@@ -110,10 +83,9 @@ static bool copy_pays(const query_tile *tile, key_range block)
     const size_t rows = tile->panel->rows;
     if (s->l1_ways == 0)
         return !s->narrow && rows >= LEAST_ROWS_FOR_COPY_ON_X86;
-    const size_t full = tile->width;
     const size_t block_bytes = key_count(block) * row_floats(s->problem) *
                                ulna_size_of(staged_type(tile->panel, tile->products));
-    const size_t tiles = ulna_divide_up(rows - tile->offset, full);
+    const size_t tiles = ulna_divide_up(rows - tile->offset, tile->width);
     if (stays_in_l1(s, block_bytes))
         return tiles > 1;
     return tiles >= (mostly_stays_in_l1(s, block_bytes) ? 3 : LEAST_TILES_FOR_COPY);

@@ -12,8 +12,22 @@ typedef struct {
     void *staging;
     key_range keys;
     ulna_token_rows rows; /* none until fetched */
-    key_range finite;     /* the keys whose rows are known to be */
+    key_range finite;     /* the keys whose rows are known to be finite */
 } kv_block;
+
+static inline size_t page_end(const ulna_attention_problem *p, size_t key)
+{
+    return p->block_table.type ? key - key % p->page_size + p->page_size : SIZE_MAX;
+}
+
+/* The rows from this key to the end of its page. */
+static inline strided_rows cached_rows(const query_panel *panel, const ulna_grid *cache, size_t key)
+{
+    const ulna_attention_problem *p = panel->problem;
+    void *row =
+        ulna_cache_row(cache, &p->block_table, p->page_size, panel->batch, panel->key_head, key);
+    return (strided_rows){row, cache->type, cache->strides[2], cache->strides[3]};
+}
 
 /* Decoding has the same kernels, and so the same bits, for a copy as for the cache. */
 static inline ulna_type staged_type(const query_panel *panel,
@@ -60,8 +74,7 @@ static inline void open_values(kv_block *values, const query_panel *panel,
 /* Blocks start at fixed keys, so a row's result is the same in any panel. */
 key_range ulna_block_from(const query_panel *panel, size_t first, size_t end);
 
-/* Copies in the type that the products read: with a row for each key, and with a column for each.
- */
+/* Copies in the type that the products read: with a row for each key, or a column. */
 ulna_token_rows ulna_stage_rows(const query_tile *tile, const kv_block *source, key_range keys);
 ulna_token_rows ulna_stage_columns(const query_tile *tile, const kv_block *source, key_range keys);
 
@@ -76,8 +89,5 @@ static inline ulna_token_rows rows_of_keys(const query_tile *tile, kv_block *sou
         return ulna_fetch_rows(tile, source, keys);
     return part_of_rows(source->rows, keys.first - source->keys.first, key_count(keys));
 }
-
-void ulna_prefetch_rows(const query_panel *panel, const ulna_grid *cache, size_t size,
-                        key_range keys);
 
 #endif

@@ -18,8 +18,7 @@ static inline bool sees_all(const query_panel *panel, key_range block)
            block.first >= panel->shared_keys.first && block.end <= panel->shared_keys.end;
 }
 
-/* The `ends` of a tile that the windows clip, in a buffer of MOST_TILE_ENDS. Null if it is narrow.
- */
+/* The `ends` of a clipped tile, in a buffer of MOST_TILE_ENDS. Null if the tile is narrow. */
 const uint8_t *ulna_find_ends(const query_tile *tile, uint8_t *ends);
 
 void ulna_add_terms(const query_tile *tile, float *scores);

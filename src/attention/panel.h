@@ -71,7 +71,7 @@ static inline strided_rows take_rows(const query_panel *panel, const ulna_grid *
     return rows;
 }
 
-/* A panel's rows in a grid that the schedule calls plain. */
+/* A panel's rows in the queries or the output of a single pass. */
 static inline ulna_token_rows plain_rows(const query_panel *panel, const ulna_grid *grid,
                                          size_t size)
 {

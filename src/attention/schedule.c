@@ -11,9 +11,11 @@
 /* A block of keys and values, and a panel of queries and sums, share L2. */
 #define BLOCK_FLOATS (ULNA_L2_BYTES / 4 / sizeof(float))
 #define PANEL_FLOATS (ULNA_L2_BYTES / 2 / sizeof(float))
-#define MOST_PANEL_ROWS 256
 
 #define WEIGHT_COST 16 /* in multiply-adds */
+
+/* Up to this many rows for each key head take narrow tiles, however short the vectors are. */
+#define NARROW_ROWS 6
 
 #define MOST_SPLITS 16
 #define MOST_SPLIT_ROWS 64
@@ -36,12 +38,16 @@ static bool half_tile_fits(const ulna_attention_problem *p, const ulna_attention
     return full_tile(products, products->lanes()) * row_floats(p) <= 4 * BLOCK_FLOATS;
 }
 
+static bool has_shape_for_fhm(const ulna_attention_problem *p)
+{
+    return p->key.type == ULNA_F16 && (p->head_size | p->value_size) % 8 == 0;
+}
+
 /* FMLAL's products are exact, unless FPCR has it flush small inputs as fp16 arithmetic does. */
 static bool suits_fhm(const ulna_attention_problem *p)
 {
-    return ulna_half_arithmetic_if(
-        p->key.type == ULNA_F16 && (p->head_size | p->value_size) % 8 == 0 &&
-        !is_transposed(&p->key, p->head_size) && !is_transposed(&p->value, p->value_size));
+    return ulna_half_arithmetic_if(has_shape_for_fhm(p) && !is_transposed(&p->key, p->head_size) &&
+                                   !is_transposed(&p->value, p->value_size));
 }
 
 static ulna_status choose_kernel(const ulna_schedule *s, ulna_call *call, bool sum_in_f16)
@@ -59,8 +65,7 @@ static ulna_status choose_kernel(const ulna_schedule *s, ulna_call *call, bool s
     return ULNA_OK;
 }
 
-/* What a list would choose, to work beside the call's kernel. A kernel that is named works alone.
- */
+/* What a list would choose, to work beside the call's kernel. A forced kernel works alone. */
 static const ulna_attention_table *partner_from(const ulna_call *call, const ulna_kernel *list)
 {
     if (!(call->usable & ULNA_FEATURE_SVE) || call->context.kernel)
@@ -78,16 +83,27 @@ static ulna_tiling tiling_of(const ulna_attention_products *wide,
                          narrow->lanes() == 4 ? lanes + lanes / 2 : lanes};
 }
 
+/* FMLAL takes more rows. So does the kernel that replaces it on a transposed cache, since the
+ * workspace must not depend on the strides. */
+static size_t most_narrow_rows(const ulna_schedule *s, const ulna_call *call)
+{
+    const ulna_attention_table *table = call->kernel->table;
+    const bool may_have_fhm = call->usable & ULNA_FEATURE_FHM &&
+                              call->kernel->needs & ULNA_FEATURE_NEON &&
+                              has_shape_for_fhm(s->problem);
+    return ulna_max(table->half_products ? 2 * s->lanes : s->lanes,
+                    may_have_fhm ? ULNA_DECODE_ROWS : NARROW_ROWS);
+}
+
 /* The narrow tiles that end a wide panel run where decoding would. At equal lengths SVE has the
  * cheaper exponential, and NEON, which loads pairs, has the cheaper rest. */
 static void choose_tiles(ulna_schedule *s, const ulna_call *call)
 {
     const ulna_attention_table *table = call->kernel->table;
-    const bool has_fhm = call->kernel->needs & ULNA_FEATURE_FHM;
     s->lanes = table->products->lanes();
-    const size_t lanes = table->half_products ? 2 * s->lanes : s->lanes;
-    s->narrow = has_fhm || s->rows <= ulna_max(lanes, 6);
-    s->unscaled_queries = has_fhm && s->problem->query.type == ULNA_F16;
+    s->narrow = s->rows <= most_narrow_rows(s, call);
+    s->unscaled_queries =
+        call->kernel->needs & ULNA_FEATURE_FHM && s->problem->query.type == ULNA_F16;
     const ulna_attention_table *last =
         s->narrow ? table : partner_from(call, ulna_attention_decode_list);
     const ulna_attention_table *prefill = partner_from(call, ulna_attention_list);
@@ -124,8 +140,7 @@ static size_t likely_l1_ways(const ulna_call *call)
     return call->usable & ULNA_FEATURE_FP16 ? 4 : call->usable & ULNA_FEATURE_NEON ? 2 : 0;
 }
 
-/* Of a [B, N, S, ...] grid: whether the rows of a key head are whole f32 vectors, one stride apart.
- */
+/* Of a [B, N, S, ...] grid: whether a key head's rows are whole f32 vectors, one stride apart. */
 static bool has_plain_rows(const ulna_schedule *s, const ulna_grid *grid, size_t size)
 {
     const ulna_attention_problem *p = s->problem;
@@ -145,13 +160,13 @@ static bool is_plain_cache(const ulna_schedule *s, const ulna_grid *cache)
 static void find_plain_operands(ulna_schedule *s)
 {
     const ulna_attention_problem *p = s->problem;
-    s->plain_queries = has_plain_rows(s, &p->query, p->head_size) &&
-                       !rows_thrash(s, row_stride(p, &p->query), ROWS_IN_FLIGHT);
+    const bool plain_queries = has_plain_rows(s, &p->query, p->head_size) &&
+                               !rows_thrash(s, row_stride(p, &p->query), ROWS_IN_FLIGHT);
     s->plain_keys = is_plain_cache(s, &p->key);
     s->plain_values = is_plain_cache(s, &p->value);
     s->plain_tiles = s->plain_keys && s->plain_values && (s->narrow || p->key.type == ULNA_F32) &&
                      !s->f16.wide && !s->prefetches && p->softcap == 0 && !p->sinks.type;
-    s->single_pass = s->plain_tiles && s->plain_queries && p->key.type == ULNA_F32 &&
+    s->single_pass = s->plain_tiles && plain_queries && p->key.type == ULNA_F32 &&
                      has_plain_rows(s, &p->output, p->value_size) && p->keys <= s->block_keys &&
                      !p->scores.type;
 }
@@ -170,6 +185,8 @@ static void cut_panels(ulna_schedule *s, const ulna_context *context, size_t til
                              p->keys > SPLIT_KEYS && !p->scores.type;
     const size_t rows = splits_keys || s->narrow ? s->rows : ulna_min(share, most);
     s->padded_rows = ulna_round_up(rows, tile);
+    if (s->padded_rows > MOST_PANEL_ROWS) /* if the SVE length is no power of two */
+        s->padded_rows -= tile;
     s->panel_rows = ulna_min(s->padded_rows, s->rows);
     s->panel_count = ulna_divide_up(s->rows, s->panel_rows);
 

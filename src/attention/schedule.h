@@ -14,6 +14,8 @@
 #include "src/core/call.h"
 #include "src/core/tuning.h"
 
+#define MOST_PANEL_ROWS 256
+
 /* Decoding reads pages of at least this many keys in place. Smaller ones are gathered. */
 #define LEAST_PAGE_IN_PLACE 16
 
@@ -46,11 +48,9 @@ typedef struct {
     bool narrow;           /* for decoding: all tiles are, and read the cache in its own type */
     bool unscaled_queries; /* they stay in f16, and the product takes the factor */
     bool transposed_keys, transposed_values; /* narrow tiles read a transposed cache in place */
-    bool
-        plain_queries; /* f32 rows of whole vectors, one stride apart, that a tile may read there */
-    bool plain_keys, plain_values; /* the same of any type and size, in one page */
+    bool plain_keys, plain_values; /* contiguous rows in one page, which a tile may read there */
     bool plain_tiles; /* unless it is masked, a tile needs only its kernels, on the cache itself */
-    bool single_pass; /* such tiles, of one key block, go from plain queries to a plain output */
+    bool single_pass; /* such tiles, of one key block, go straight from f32 queries to the output */
     bool prefetches;  /* narrow tiles of a cache that comes from main memory */
     size_t l1_ways;   /* a guess, which changes no result; 0 on x86 */
     size_t lanes;     /* of fp32 */

@@ -9,6 +9,19 @@
 #define SLICE_KEYS 8
 #define KEYS_AHEAD 16
 
+static void prefetch_rows(const query_panel *panel, const ulna_grid *cache, size_t size,
+                          key_range keys)
+{
+    for (size_t key = keys.first, end; key < keys.end; key = end) {
+        end = ulna_min(keys.end, page_end(panel->problem, key));
+        const strided_rows from = cached_rows(panel, cache, key);
+        const size_t bytes = is_contiguous(from, size) ? size * ulna_size_of(from.type) : 0;
+        for (size_t row = 0; row < end - key; row++)
+            for (size_t at = 0; at < bytes; at += ULNA_CACHE_LINE)
+                ULNA_PREFETCH((const char *)ulna_step(from.data, row, from.row_stride) + at);
+    }
+}
+
 /* The values are read strip by strip, which hardware does not foresee. So they are fetched along
  * with the keys, and those too are fetched early if they have gaps. */
 static ULNA_NOINLINE bool score_in_slices(const query_tile *tile, const ulna_tile *queries,
@@ -23,10 +36,10 @@ static ULNA_NOINLINE bool score_in_slices(const query_tile *tile, const ulna_til
         slice.data = ulna_step(keys->data, done, keys->stride);
         slice.count = ulna_min(SLICE_KEYS, keys->count - done);
         const size_t first = tile->keys.first + done, end = first + slice.count;
-        ulna_prefetch_rows(panel, &p->value, p->value_size, (key_range){first, end});
+        prefetch_rows(panel, &p->value, p->value_size, (key_range){first, end});
         if (has_gaps)
-            ulna_prefetch_rows(panel, &p->key, p->head_size,
-                               (key_range){first + KEYS_AHEAD, ulna_min(end + KEYS_AHEAD, last)});
+            prefetch_rows(panel, &p->key, p->head_size,
+                          (key_range){first + KEYS_AHEAD, ulna_min(end + KEYS_AHEAD, last)});
         if (!tile->products->score(queries, &slice, ULNA_F32, scores + done * tile->width, NULL))
             return false;
     }
@@ -53,7 +66,7 @@ static inline bool multiply_keys(query_tile *tile, const kv_block *source,
     queries.scale = s->unscaled_queries ? &s->query_factor : NULL;
     if (s->transposed_keys)
         return ulna_score_transposed(tile, source, queries.data, keys, scores);
-    if (s->prefetches && tile->offset == 0)
+    if (ULNA_CAN_STREAM && s->prefetches && tile->offset == 0)
         return score_in_slices(tile, &queries, keys, scores);
     if (thrashes)
         return ulna_score_rows(tile, source, &queries, keys, score_type(tile), scores);

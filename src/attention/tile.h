@@ -11,12 +11,11 @@
 typedef struct {
     const query_panel *panel;
     const ulna_attention_products *products;
-    size_t offset;               /* of its first row, in the panel */
-    size_t rows, width;          /* the width includes padding */
-    key_range keys, shared_keys; /* in the window of any row, and of every row */
-    const uint8_t *ends;         /* as in ulna_tile */
-    ulna_token_rows
-        terms; /* the additive mask: a row for each of the width, and maybe a stride of 0 */
+    size_t offset;                 /* of its first row, in the panel */
+    size_t rows, width;            /* the width includes padding */
+    key_range keys, shared_keys;   /* in the window of any row, and of every row */
+    const uint8_t *ends;           /* as in ulna_tile */
+    ulna_token_rows terms;         /* the additive mask: `width` rows, whose stride may be 0 */
     bool has_terms, terms_exclude; /* the additive mask is not all 0; it holds -inf */
     bool has_peaks; /* nothing has changed the scores since the product found their maxima */
 } query_tile;

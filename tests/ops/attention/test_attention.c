@@ -1,9 +1,9 @@
 /* Attention's variants against its oracle. */
 #include <stdlib.h>
 
-#include "tests/kit/cases/attention.h"
 #include "tests/kit/harness.h"
 #include "tests/kit/threads.h"
+#include "tests/ops/attention/inputs.h"
 
 #define PICK(state, ...) \
     ((const int64_t[]){  \
@@ -28,12 +28,6 @@ static ulna_tensor any_mask_shape(uint64_t *state, ulna_type type, const attenti
         shape[3] = random_between(state, 1, c->keys);
     const int32_t rank = (int32_t)PICK(state, 1, 2, 3, 4, 4);
     return ulna_dense(type, NULL, rank, shape + 4 - rank);
-}
-
-static double bias_with_holes(const test_case *t, size_t index, double unit)
-{
-    (void)t, (void)index;
-    return unit < 0.2 ? -INFINITY : 4 * unit - 2;
 }
 
 /* Long runs, so that whole blocks are hidden and whole blocks are kept. */
@@ -112,15 +106,6 @@ static void pick_tensors(uint64_t *state, attention_case *c, test_case *t)
         operands[ATTENTION_SCORES] = test_case_output(
             SHAPE(type, c->batches, c->heads, c->queries, c->keys), reduction_tolerance(type));
     }
-}
-
-/* Values of one sign keep the largest output, which the bound rests on, away from 0. */
-static test_case positive_test_case(const attention_case *c, ulna_type query_type,
-                                    ulna_type cache_type)
-{
-    test_case t = attention_test_case(c, query_type, cache_type);
-    t.operands[ATTENTION_VALUE].low = 0;
-    return t;
 }
 
 static uint64_t random_rounds = 60;
@@ -364,20 +349,22 @@ static void the_workspace_does_not_depend_on_strides(void **unused)
 {
     (void)unused;
     FOR_EACH_VARIANT (variant)
-        for (int64_t queries = 1; queries <= 40; queries++) {
-            const ulna_tensor query = SHAPE(ULNA_F32, 1, 2, queries, 64);
-            const ulna_tensor caches[] = {SHAPE(ULNA_F32, 1, 2, 1500, 64),
-                                          ulna_swap_axes(SHAPE(ULNA_F32, 1, 2, 64, 1500), 2, 3)};
-            ulna_plan plans[2];
-            for (size_t i = 0; i < 2; i++) {
-                ulna_context context = ULNA_CONTEXT_INIT;
-                context.variant = variant;
-                context.plan = &plans[i];
-                assert_int_equal(
-                    ulna_attention(&context, &query, &caches[i], &caches[i], NULL, NULL), ULNA_OK);
+        FOR_EACH_FLOAT_TYPE (type)
+            for (int64_t queries = 1; queries <= 40; queries++) {
+                const ulna_tensor query = SHAPE(type, 1, 2, queries, 64);
+                const ulna_tensor caches[] = {SHAPE(type, 1, 2, 1500, 64),
+                                              ulna_swap_axes(SHAPE(type, 1, 2, 64, 1500), 2, 3)};
+                ulna_plan plans[2];
+                for (size_t i = 0; i < 2; i++) {
+                    ulna_context context = ULNA_CONTEXT_INIT;
+                    context.variant = variant;
+                    context.plan = &plans[i];
+                    assert_int_equal(
+                        ulna_attention(&context, &query, &caches[i], &caches[i], NULL, NULL),
+                        ULNA_OK);
+                }
+                assert_int_equal(plans[0].workspace_size, plans[1].workspace_size);
             }
-            assert_int_equal(plans[0].workspace_size, plans[1].workspace_size);
-        }
 }
 
 /* An argument is the number of random rounds. */

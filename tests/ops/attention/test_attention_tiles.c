@@ -1,24 +1,9 @@
 /* Attention on the shapes that change how it is cut into tiles, against its oracle. The default
  * variant mixes the kernels of several instruction sets, so each case runs that too. */
-#include "tests/kit/cases/attention.h"
 #include "tests/kit/harness.h"
+#include "tests/ops/attention/inputs.h"
 
 #define TRIES (TRY_DEFAULT_VARIANT | TRY_PAGE_START)
-
-/* Values of one sign keep the largest output, which the bound rests on, away from 0. */
-static test_case positive_test_case(const attention_case *c, ulna_type query_type,
-                                    ulna_type cache_type)
-{
-    test_case t = attention_test_case(c, query_type, cache_type);
-    t.operands[ATTENTION_VALUE].low = 0;
-    return t;
-}
-
-static double bias_with_holes(const test_case *t, size_t index, double unit)
-{
-    (void)t, (void)index;
-    return unit < 0.2 ? -INFINITY : 4 * unit - 2;
-}
 
 /* Whole tiles, a pair of vectors and narrow tiles, on each count of keys beyond a multiple of 4. */
 static void every_count_of_rows(void **unused)
@@ -36,6 +21,15 @@ static void every_count_of_rows(void **unused)
         }
         check_test_case(&t, TRIES);
     }
+}
+
+/* At some SVE lengths, whole tiles do not add up to the most rows that a panel may have. */
+static void the_largest_panel_may_end_in_narrow_tiles(void **unused)
+{
+    (void)unused;
+    const attention_case c = {1, 1, 1, 258, 2, 1, 1, ULNA_ATTENTION_OPTIONS_INIT};
+    const test_case t = positive_test_case(&c, ULNA_F32, ULNA_F32);
+    check_test_case(&t, TRY_DEFAULT_VARIANT);
 }
 
 /* Each vector of rows stops at its own last key, in every type of sums and beside a bias. */
@@ -167,6 +161,7 @@ static void short_sequences_keep_their_bits_in_parts(void **unused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_count_of_rows),
+                                       cmocka_unit_test(the_largest_panel_may_end_in_narrow_tiles),
                                        cmocka_unit_test(causal_tiles_skip_their_future),
                                        cmocka_unit_test(decoding_takes_every_group),
                                        cmocka_unit_test(any_weight_keeps_an_infinity),
