@@ -195,12 +195,12 @@ ulna_status ulna_embed_layer_norm(const ulna_context *context, const ulna_tensor
     c.lookups[NORM_SKIP_BIAS] =
         (lookup){{"segments", o->segments}, {"segment_ids", o->segment_ids}};
     ULNA_TRY(check_options(&c));
-    if (!ulna_call_is_asked(&c.call)) {
-        for (size_t k = 0; k < NORM_TERMS; k++)
-            if (c.lookups[k].ids.tensor)
-                ULNA_TRY(check_ids(&c.call, &c.lookups[k]));
-        if (o->mask_lengths && c.call.context.part == 0)
-            count_ones(o->mask, o->mask_lengths);
-    }
-    return normalize_tokens(&c);
+    const bool runs = !ulna_call_is_asked(&c.call);
+    for (size_t k = 0; runs && k < NORM_TERMS; k++)
+        if (c.lookups[k].ids.tensor)
+            ULNA_TRY(check_ids(&c.call, &c.lookups[k]));
+    ULNA_TRY(normalize_tokens(&c));
+    if (runs && o->mask_lengths && c.call.context.part == 0)
+        count_ones(o->mask, o->mask_lengths);
+    return ULNA_OK;
 }

@@ -117,6 +117,22 @@ static void a_bad_id_writes_nothing(void **state)
     check_refused(&t, INVALID, "positions: must have a row for each token (rows, tokens): 3, 4");
 }
 
+static void a_refused_kernel_writes_no_mask_lengths(void **state)
+{
+    (void)state;
+    const test_case t = small_test_case(&embed);
+    test_case_values inputs = test_case_generate(&t);
+    test_case_run run;
+    assert_int_equal(test_case_open(&run, &t, &inputs, (test_case_setup){0}), ULNA_OK);
+    int32_t *lengths = run.tensors[SLOT_MASK_LENGTHS]->data;
+    lengths[0] = -1;
+    run.context.kernel = "no_such_kernel";
+    assert_failure(test_case_execute(&run), &run.error, ULNA_UNSUPPORTED, "kernel must name");
+    assert_int_equal(lengths[0], -1);
+    test_case_close(&run);
+    test_case_values_free(&inputs);
+}
+
 static void overlap_is_refused(void **state)
 {
     (void)state;
@@ -180,6 +196,7 @@ int main(void)
         cmocka_unit_test(bad_options_are_refused),
         cmocka_unit_test(mismatched_tensors_are_refused),
         cmocka_unit_test(a_bad_id_writes_nothing),
+        cmocka_unit_test(a_refused_kernel_writes_no_mask_lengths),
         cmocka_unit_test(overlap_is_refused),
         cmocka_unit_test(a_plan_needs_no_data_and_no_output),
     };

@@ -257,7 +257,6 @@ int main(void)
         cmocka_unit_test(an_empty_set_has_no_statistics),
         cmocka_unit_test(null_options_are_the_defaults),
         cmocka_unit_test(the_tail_keeps_its_sums),
-
         cmocka_unit_test(layer_norm_gives_its_sum_and_statistics),
         cmocka_unit_test(channel_ops_scale_each_channel),
         cmocka_unit_test(embedding_adds_the_rows_that_its_ids_name),
