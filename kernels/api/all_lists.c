@@ -56,6 +56,7 @@ const ulna_kernel *const ulna_kernel_lists[] = {
     ulna_softmax_list,
     ulna_softmax_f16_list,
     ulna_softmax_f16_rows_list,
+    ulna_softmax_short_list,
     ulna_transpose_list,
     ulna_trunc_list,
     ulna_yolo_list,

@@ -21,8 +21,10 @@ const ulna_kernel ulna_softmax_f16_rows_list[] = {
     ULNA_END_OF_LIST
 };
 
-const ulna_softmax_short_kernels *const ulna_softmax_short[] = {
-    ULNA_WITH_NEON(&ulna_softmax_short_neon,)
-    ULNA_WITH_X86(&ulna_softmax_short_highway,)
-    NULL
+/* SVE would gain too little on short lines, and uses NEON's. */
+const ulna_kernel ulna_softmax_short_list[] = {
+    ULNA_NEON_KERNEL(softmax_short_neon, 0)
+    ULNA_X86_KERNEL(softmax_short_highway, 0)
+    ULNA_ORACLE(softmax_scalar)
+    ULNA_END_OF_LIST
 };

@@ -55,9 +55,9 @@ typedef struct {
     ulna_softmax_short_kernel run[2]; /* by direction */
 } ulna_softmax_short_kernels;
 
-/* They compute in fp32, and each build has one table, which serves beside any vector kernel. */
+/* They compute in fp32, and a build has at most one table: the first in their list. */
 ULNA_EXTERN const ulna_softmax_short_kernels ulna_softmax_short_neon, ulna_softmax_short_highway;
-ULNA_EXTERN const ulna_softmax_short_kernels *const ulna_softmax_short[];
+ULNA_EXTERN const ulna_kernel ulna_softmax_short_list[];
 
 typedef struct {
     ulna_softmax_passes f32[2]; /* by direction */

@@ -7,7 +7,7 @@
 
 /* The longest lines on which the short kernels beat the passes: in four lanes, in more, and in
  * fp16. Rows with gaps, and f16 columns, pay for a copy. */
-static const size_t longest_rows[] = {28, 12, 12}, longest_columns[] = {16, 8, 4},
+static const size_t longest_rows[] = {25, 12, 12}, longest_columns[] = {16, 8, 4},
                     longest_strided[] = {8, 8, 4};
 
 /* Modelled Neoverse N1 cycles for a vector, either way, and for the rest of a row in the passes. */
@@ -35,11 +35,20 @@ static bool is_faster(const softmax_job *job, const ulna_kernel *passes, size_t 
                lines * (ulna_divide_up(job->length, 4) * PASSES_COST + ROW_COST);
 }
 
-void ulna_softmax_plan_short_lines(softmax_job *job, const ulna_call *call)
+bool ulna_softmax_forces_short_lines(const softmax_job *job, const ulna_call *call)
 {
-    const ulna_softmax_short_kernels *kernels = ulna_softmax_short[0];
+    const ulna_softmax_short_kernels *kernels = ulna_softmax_short_list->table;
+    return call->context.kernel && kernels &&
+           strcmp(call->context.kernel, ulna_softmax_short_list->name) == 0 &&
+           job->length <= ULNA_SOFTMAX_SHORT_ELEMENTS / kernels->batch;
+}
+
+void ulna_softmax_plan_short_lines(softmax_job *job, ulna_call *call)
+{
+    const ulna_kernel *entry = ulna_softmax_short_list;
+    const ulna_softmax_short_kernels *kernels = entry->table;
     const size_t batch = kernels->batch;
-    if (!is_faster(job, call->kernel, batch))
+    if (call->context.kernel ? call->kernel != entry : !is_faster(job, call->kernel, batch))
         return;
     const size_t fit =
         ulna_min(ULNA_SOFTMAX_SHORT_ELEMENTS / job->length, ULNA_SOFTMAX_SHORT_LINES);
@@ -52,6 +61,7 @@ void ulna_softmax_plan_short_lines(softmax_job *job, const ulna_call *call)
     job->is_direct = job->direction == ULNA_SOFTMAX_COLUMNS
                          ? job->type == ULNA_F32
                          : is_dense(job, job->x) && is_dense(job, job->y);
+    ulna_use_kernel(call, entry);
 }
 
 static void run_kernel(const softmax_job *job, line_set x, line_set y, size_t count)

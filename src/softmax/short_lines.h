@@ -5,9 +5,12 @@
 #include "src/core/call.h"
 #include "src/softmax/job.h"
 
-/* Sets the job's short kernel and group, if that is faster than the passes. The choice depends on
- * neither the values nor the threads. */
-void ulna_softmax_plan_short_lines(softmax_job *job, const ulna_call *call);
+/* Whether the context names the short kernel, and the lines fit it. */
+bool ulna_softmax_forces_short_lines(const softmax_job *job, const ulna_call *call);
+
+/* Makes the short kernel the call's and the job's, if it is forced, or if none is and it is faster
+ * than the passes. The choice depends on neither the values nor the threads. */
+void ulna_softmax_plan_short_lines(softmax_job *job, ulna_call *call);
 
 void ulna_softmax_run_short_lines(const softmax_job *job, line_set x, line_set y, size_t count);
 

@@ -9,8 +9,7 @@
 #include "src/core/tasks.h"
 #include "src/softmax/short_lines.h"
 
-/* A line is cut into pieces, whose fp32 sums are short enough to be good, and are added in double.
- */
+/* A line is cut into pieces that are short enough for an fp32 sum. Those are added in double. */
 #define ROW_PIECE 1024
 #define COLUMN_PIECE 64
 #define LONG_ROW 16
@@ -171,16 +170,16 @@ static void softmax_task(const void *argument, size_t first, size_t end, void *s
     }
 }
 
-static ulna_status choose_kernel(ulna_call *call, const ulna_tensor *x,
-                                 const ulna_softmax_options *settings, bool logarithm)
+static ulna_status choose_kernel(ulna_call *call, const softmax_job *job)
 {
-    if (x->type != ULNA_F16 || logarithm)
+    if (ulna_softmax_forces_short_lines(job, call))
+        return ulna_choose_kernel(call, ulna_softmax_short_list, 0);
+    if (job->type != ULNA_F16 || job->logarithm)
         return ulna_choose_kernel(call, ulna_softmax_list, 0);
-    const int64_t length = x->shape[settings->axis];
-    const bool long_rows = x->strides[settings->axis] == 1 && length >= LONG_ROW;
-    const bool suits_half = length <= ULNA_SOFTMAX_HALF_LENGTH &&
-                            settings->beta <= ULNA_SOFTMAX_HALF_BETA &&
-                            settings->beta >= 1 / ULNA_SOFTMAX_HALF_BETA;
+    const bool long_rows = steps_by_one(job, job->x) && job->length >= LONG_ROW;
+    const bool suits_half = job->length <= ULNA_SOFTMAX_HALF_LENGTH &&
+                            job->beta <= ULNA_SOFTMAX_HALF_BETA &&
+                            job->beta >= 1 / ULNA_SOFTMAX_HALF_BETA;
     return ulna_choose_kernel(call, long_rows ? ulna_softmax_f16_rows_list : ulna_softmax_f16_list,
                               ulna_half_arithmetic_if(suits_half));
 }
@@ -224,11 +223,8 @@ static ulna_status softmax(const ulna_context *context, const ulna_tensor *x, co
     ULNA_TRY(ulna_check_axis(&call, "axis", &settings.axis, x->rank));
     ULNA_REQUIRE(&call, settings.beta >= 1e-30f && settings.beta <= 1e30f, "beta",
                  "must be from 1e-30 to 1e30");
-    const int32_t axis = settings.axis;
-    ULNA_TRY(choose_kernel(&call, x, &settings, logarithm));
-    if (ulna_call_answer(&call) || x->shape[axis] == 0)
-        return ULNA_OK;
 
+    const int32_t axis = settings.axis;
     softmax_job job;
     job.type = x->type;
     job.widens = false;
@@ -243,8 +239,12 @@ static ulna_status softmax(const ulna_context *context, const ulna_tensor *x, co
     job.passes = NULL;
     job.short_kernel = NULL;
     job.group = 1;
-    if (call.kernel->table)
+    ULNA_TRY(choose_kernel(&call, &job));
+    if (call.kernel->table && job.length > 0)
         ulna_softmax_plan_short_lines(&job, &call);
+    if (ulna_call_answer(&call) || job.length == 0)
+        return ULNA_OK;
+
     if (call.kernel->table && !job.short_kernel)
         choose_tiling(&job, &call);
     ulna_call_spare_threads(&call, job.lines.count * job.length, ELEMENT_COST);

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "tests/kit/cases/softmax.h"
 #include "tests/kit/harness.h"
 
@@ -54,6 +56,41 @@ static void short_lines_equal_the_oracle(void **state)
         }
         check_both_forms(NULL, SHAPE(type, 291, 2), TRY_IN_PLACE);
         check_both_forms(&first_axis, SHAPE(type, 3, 275), TRY_IN_PLACE);
+    }
+}
+
+/* Null if the op refuses the forced kernel. */
+static const char *planned_kernel(int64_t length, const char *forced)
+{
+    const ulna_tensor x = SHAPE(ULNA_F32, 256, length);
+    ulna_plan plan;
+    ulna_context context = ULNA_CONTEXT_INIT;
+    context.plan = &plan;
+    context.kernel = forced;
+    return ulna_softmax(&context, &x, NULL, NULL) == ULNA_OK ? ulna_plan_kernel(&plan) : NULL;
+}
+
+static void a_plan_names_the_kernel_for_short_lines(void **state)
+{
+    (void)state;
+    const char *for_short = planned_kernel(3, NULL), *for_long = planned_kernel(100, NULL);
+    assert_null(strstr(for_long, "short"));
+    assert_string_equal(planned_kernel(3, for_long), for_long);
+    if (strcmp(for_long, "softmax_scalar") == 0)
+        return;
+    assert_non_null(strstr(for_short, "softmax_short_"));
+    assert_null(planned_kernel(100, for_short));
+
+    /* Forced, it takes longer lines than it would be chosen for. */
+    for (int64_t length = 24; planned_kernel(length, for_short); length += 12) {
+        const test_case t = softmax_test_case(NULL, SHAPE(ULNA_F32, 35, length));
+        test_case_values inputs = test_case_generate(&t);
+        test_case_values oracle = results_of(&t, &inputs, ULNA_VARIANT_SCALAR);
+        test_case_values got =
+            checked_results(&t, &inputs, (test_case_setup){.kernel = for_short}, &oracle);
+        test_case_values_free(&got);
+        test_case_values_free(&oracle);
+        test_case_values_free(&inputs);
     }
 }
 
@@ -254,6 +291,7 @@ int main(void)
         cmocka_unit_test(every_length_equals_the_oracle),
         cmocka_unit_test(every_axis_and_layout_works),
         cmocka_unit_test(short_lines_equal_the_oracle),
+        cmocka_unit_test(a_plan_names_the_kernel_for_short_lines),
         cmocka_unit_test(short_lines_take_any_values),
         cmocka_unit_test(a_row_has_the_same_bits_among_any_neighbours),
         cmocka_unit_test(threads_give_the_same_bits),
