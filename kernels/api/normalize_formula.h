@@ -23,7 +23,6 @@ enum {
 
 /* What is added up over a set, of d = t - centre, to find its spread. */
 typedef enum {
-
     NORM_MAGNITUDES, /* |d| */
     NORM_SQUARES,    /* d^2, about a centre of 0 */
     NORM_DEVIATIONS  /* d^2, about the mean */

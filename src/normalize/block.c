@@ -13,7 +13,8 @@
 
 #include "kernels/api/elements.h"
 #include "src/normalize/exact.h"
-#include "src/normalize/passes.h"
+#include "src/normalize/sum_pass.h"
+#include "src/normalize/write_pass.h"
 
 /* Rounding x + skip to fp32 costs under a part in 2^24 of the mean. That is within the bound while
  * the variance is at least this share of the squared mean. */
@@ -22,8 +23,7 @@
 /* The same for the compensated kernels, which keep 24 bits more. */
 #define LEAST_COMPENSATED_VARIANCE 0x1p-56
 
-/* A member that is this near the mean, as a share of it, is as good a centre as an fp32 sum gives.
- */
+/* A member this near the mean, as a share of it, is as good a centre as an fp32 sum gives. */
 #define SUM_ERROR 0x1p-19f
 
 /* Sets of this many members are worth a look at the first few. The limit is lower for that look,

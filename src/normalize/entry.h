@@ -1,4 +1,4 @@
-/* The first steps that the normalization ops share. */
+/* The checks that the normalization ops share. */
 #ifndef ULNA_NORMALIZE_ENTRY_H
 #define ULNA_NORMALIZE_ENTRY_H
 
