@@ -1,27 +1,6 @@
 #include "tests/kit/cases/normalize.h"
 #include "bench/sized.h"
 
-typedef struct {
-    const norm_settings *settings;
-    int32_t rank;
-    int64_t shape[4];
-} norm_row;
-
-static test_case describe(const workload *row)
-{
-    const norm_row *norm = row->settings;
-    return norm_test_case(norm->settings, ulna_dense(row->type, NULL, norm->rank, norm->shape));
-}
-
-/* With a mean of many deviations, which takes a subtraction more in each pass. */
-static test_case describe_off_centre(const workload *row)
-{
-    test_case t = describe(row);
-    t.operands[SLOT_X].low += 100;
-    t.operands[SLOT_X].high += 100;
-    return t;
-}
-
 #define LAST .axis = -1, .epsilon = 1e-5f
 static const norm_settings layer = {LAYER_NORM, WITH_AFFINE, LAST};
 static const norm_settings skip_layer = {LAYER_NORM, WITH_AFFINE | WITH(SKIP), LAST};
@@ -36,49 +15,6 @@ static const norm_settings group = {GROUP_NORM, WITH_AFFINE, .groups = 8, .epsil
 static const norm_settings instance = {INSTANCE_NORM, WITH_AFFINE, .epsilon = 1e-5f};
 static const norm_settings batch = {BATCH_NORM, WITH_AFFINE, .epsilon = 1e-5f};
 static const norm_settings standardize = {.op = STANDARDIZE_CHANNELS};
-
-#define ROWS(name, op, height, width)                                                       \
-    FLOAT_WORKLOADS(name "_" #height "x" #width, (height) * (width), PER_ELEMENT, describe, \
-                    &(const norm_row){&(op), 2, {height, width}})
-
-#define IMAGE(name, suffix, layout, op, c, h, w)                                                \
-    FLOAT_WORKLOADS(name "_1x" #c "x" #h "x" #w suffix, (c) * (h) * (w), PER_ELEMENT, describe, \
-                    &(const norm_row){&(op), 4, {1, c, h, w}}, layout)
-#define NCHW(name, ...) IMAGE(name, "", LAYOUT_DENSE, __VA_ARGS__)
-#define NHWC(name, ...) IMAGE(name, "_nhwc", LAYOUT_CHANNELS_LAST, __VA_ARGS__)
-
-static const workload rows[] = {
-    ROWS("layer_norm", layer, 128, 768),
-    FLOAT_WORKLOADS("layer_norm_128x768_off_centre", 128 * 768, PER_ELEMENT, describe_off_centre,
-                    &(const norm_row){&layer, 2, {128, 768}}),
-    ROWS("layer_norm", layer, 1024, 13),
-    ROWS("layer_norm", layer, 1024, 16),
-    ROWS("layer_norm", layer, 256, 80),
-    ROWS("layer_norm", layer, 256, 85),
-    ROWS("skip_layer_norm", skip_layer, 128, 768),
-    ROWS("embed_layer_norm", embed, 128, 384),
-    ROWS("rms_norm", rms, 16, 2048),
-    ROWS("rms_norm", rms, 1, 2048),
-    ROWS("skip_rms_norm", skip_rms, 16, 2048),
-    ROWS("mean_variance", moments, 64, 1024),
-    ROWS("l1_norm", l1, 64, 384),
-    ROWS("l2_norm", l2, 64, 384),
-    NCHW("l2_norm", l2, 64, 32, 32),
-    NHWC("l2_norm", l2, 64, 32, 32),
-    NCHW("group_norm", group, 64, 32, 32),
-    NHWC("group_norm", group, 64, 32, 32),
-    NCHW("instance_norm", instance, 64, 32, 32),
-    NHWC("instance_norm", instance, 64, 32, 32),
-    NHWC("instance_norm", instance, 13, 64, 64),
-    NHWC("instance_norm", instance, 16, 64, 64),
-    NHWC("instance_norm", instance, 80, 32, 32),
-    NHWC("instance_norm", instance, 85, 32, 32),
-    NCHW("batch_norm", batch, 64, 32, 32),
-    NHWC("batch_norm", batch, 64, 32, 32),
-    NCHW("standardize", standardize, 3, 128, 128),
-    NHWC("standardize", standardize, 3, 128, 128),
-};
-REGISTER_WORKLOADS(rows)
 
 static test_case sized(const void *settings, ulna_tensor shape)
 {
@@ -105,8 +41,49 @@ static bool parse_norm(const char *name)
 }
 REGISTER_WORKLOAD_PARSER(parse_norm)
 
-__attribute__((constructor)) static void register_narrow_and_special_rows(void)
+static test_case describe_embed(const workload *row)
 {
-    (void)parse_norm("layer_norm_512x25");
-    (void)parse_norm("skip_layer_norm_16x768_large_mean");
+    return norm_test_case(&embed, SHAPE(row->type, 128, 384));
+}
+
+__attribute__((constructor)) static void register_rows(void)
+{
+    static const char *const names[] = {
+        "layer_norm_128x768",
+        "layer_norm_128x768_off_centre",
+        "layer_norm_1024x13",
+        "layer_norm_1024x16",
+        "layer_norm_256x80",
+        "layer_norm_256x85",
+        "skip_layer_norm_128x768",
+        "rms_norm_16x2048",
+        "rms_norm_1x2048",
+        "skip_rms_norm_16x2048",
+        "mean_variance_64x1024",
+        "l1_norm_64x384",
+        "l2_norm_64x384",
+        "l2_norm_1x64x32x32",
+        "l2_norm_1x64x32x32_nhwc",
+        "group_norm_1x64x32x32",
+        "group_norm_1x64x32x32_nhwc",
+        "instance_norm_1x64x32x32",
+        "instance_norm_1x64x32x32_nhwc",
+        "instance_norm_1x13x64x64_nhwc",
+        "instance_norm_1x16x64x64_nhwc",
+        "instance_norm_1x80x32x32_nhwc",
+        "instance_norm_1x85x32x32_nhwc",
+        "batch_norm_1x64x32x32",
+        "batch_norm_1x64x32x32_nhwc",
+        "standardize_1x3x128x128",
+        "standardize_1x3x128x128_nhwc",
+        "layer_norm_512x25",
+        "skip_layer_norm_16x768_large_mean",
+    };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        parse_norm(names[i]);
+
+    /* Its x is the table of embeddings, which has another shape than the name gives. */
+    const workload embedding[] = {
+        FLOAT_WORKLOADS("embed_layer_norm_128x384", 128 * 384, PER_ELEMENT, describe_embed)};
+    register_workloads(embedding, 2);
 }
