@@ -169,7 +169,7 @@ static double peak_of(const peaks *p, const workload *row)
         return fmax(p->i8, p->f32);
     if (row->factor_type == ULNA_BF16)
         return fmax(p->bf16, p->f32);
-    return strcmp(row->dtype, "f16sum") == 0 ? fmax(p->f16, p->f32) : p->f32;
+    return sums_in_f16(row) ? fmax(p->f16, p->f32) : p->f32;
 }
 
 row_limit limit_of(const peaks *p, const workload *row, double units, double bytes)

@@ -57,14 +57,11 @@ static test_case describe(const workload *row)
 
 static bool parse_family(const char *name, const sized_family *family)
 {
-    static const char nhwc[] = "_nhwc";
     sized_row sized = {.family = family};
     const char *rest = parse_sizes(name, family->prefix, family->rank, sized.shape);
     if (!rest)
         return false;
-    const bool channels_last = family->rank == MOST_AXES && strncmp(rest, nhwc, strlen(nhwc)) == 0;
-    if (channels_last)
-        rest += strlen(nhwc);
+    const bool channels_last = family->rank == MOST_AXES && take_text(&rest, "_nhwc");
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (strcmp(rest, kinds[i].suffix) == 0)
             sized.kind = &kinds[i];

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/kit/cases/attention.h"
-
 static workload *registered;
 static workload_parser **parsers;
 static void **kept_settings;
@@ -51,6 +49,24 @@ const char *parse_sizes(const char *name, const char *prefix, size_t count, int6
         name = rest;
     }
     return name;
+}
+
+bool take_text(const char **name, const char *text)
+{
+    const bool found = strncmp(*name, text, strlen(text)) == 0;
+    *name += found ? strlen(text) : 0;
+    return found;
+}
+
+bool take_size(const char **name, const char *prefix, int64_t *size)
+{
+    int64_t value;
+    const char *rest = parse_sizes(*name, prefix, 1, &value);
+    if (!rest || value > INT32_MAX)
+        return false;
+    *name = rest;
+    *size = value;
+    return true;
 }
 
 void register_resized(const workload *rows, size_t count, const char *name, double units,
@@ -101,37 +117,13 @@ static void scale_first_axis(operand *o, double scale)
     o->shape.shape[0] = (int64_t)llround((double)o->shape.shape[0] * scale);
 }
 
-static void set_tokens(operand *o, int32_t axis, int64_t tokens)
-{
-    o->shape.shape[axis] = tokens;
-    o->shape = ulna_dense(o->shape.type, NULL, o->shape.rank, o->shape.shape);
-}
-
-/* A single query stays one. Otherwise the queries and the keys grow alike. */
-static double scale_tokens(operand *o, double scale)
-{
-    const double queries = (double)o[ATTENTION_QUERY].shape.shape[2],
-                 keys = (double)o[ATTENTION_KEY].shape.shape[2];
-    const double new_queries = queries == 1 ? 1 : ceil(queries * sqrt(scale)),
-                 new_keys = ceil(keys * (queries == 1 ? scale : sqrt(scale)));
-    set_tokens(&o[ATTENTION_QUERY], 2, (int64_t)new_queries);
-    set_tokens(&o[ATTENTION_OUTPUT], 2, (int64_t)new_queries);
-    set_tokens(&o[ATTENTION_KEY], 2, (int64_t)new_keys);
-    set_tokens(&o[ATTENTION_VALUE], 2, (int64_t)new_keys);
-    if (o[ATTENTION_MASK].role != OPERAND_ABSENT) {
-        set_tokens(&o[ATTENTION_MASK], 0, (int64_t)new_queries);
-        set_tokens(&o[ATTENTION_MASK], 1, (int64_t)new_keys);
-    }
-    return new_queries * new_keys / (queries * keys);
-}
-
 double describe_scaled(const workload *row, double scale, test_case *scaled)
 {
     *scaled = row->describe(row);
     if (scale == 1)
         return 1;
-    if (row->scales_tokens)
-        return scale_tokens(scaled->operands, scale);
+    if (row->describe_scaled)
+        return row->describe_scaled(row, scale, scaled);
     operand *const operands = scaled->operands, *output = operands;
     while (output->role != OPERAND_OUTPUT && output->role != OPERAND_UPDATED)
         output++;
@@ -154,6 +146,7 @@ double describe_scaled(const workload *row, double scale, test_case *scaled)
 }
 
 bool counts_multiply_adds(const workload *row) { return strcmp(row->unit, PER_MULTIPLY_ADD) == 0; }
+bool sums_in_f16(const workload *row) { return strcmp(row->dtype, "f16sum") == 0; }
 
 double bytes_moved(const workload *row, const test_case *t, double units)
 {
@@ -162,7 +155,7 @@ double bytes_moved(const workload *row, const test_case *t, double units)
         if (o->role == OPERAND_ABSENT)
             continue;
         double elements = (double)ulna_element_count(&o->shape);
-        if (!counts_multiply_adds(row))
+        if (!counts_multiply_adds(row) && o->role == OPERAND_INPUT)
             elements = fmin(elements, units); /* a gather reads only some of its table */
         bytes += elements * (double)ulna_type_size(o->shape.type);
     }

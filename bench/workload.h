@@ -16,8 +16,10 @@ struct workload {
     const void *settings; /* for `describe` */
     layout layout;        /* the default is dense */
     double skipped;       /* the share of `units` that need no work, as behind a causal mask */
-    bool scales_tokens;   /* an attention test case, which grows by its tokens and not its batch */
     bool needs_dtype;     /* it runs only if --dtype names its type */
+
+    /* Takes the place of describe_scaled, for a row that does not grow along its first axis. */
+    double (*describe_scaled)(const workload *row, double scale, test_case *scaled);
 
     /* For quantized weights, which are no operand. */
     ulna_type factor_type;                         /* i8 or bf16, if it multiplies those */
@@ -61,6 +63,10 @@ void register_workload_parser(workload_parser *parser);
  * name or NULL. The sizes are at least 1, and their product is at most MOST_WORK. */
 const char *parse_sizes(const char *name, const char *prefix, size_t count, int64_t *sizes);
 
+/* These move `*name` past what they find. If it goes on otherwise, they change nothing. */
+bool take_text(const char **name, const char *text);
+bool take_size(const char **name, const char *prefix, int64_t *size); /* of at most INT32_MAX */
+
 /* Registers rows like these, with this name, these units and a copy of the settings. */
 void register_resized(const workload *rows, size_t count, const char *name, double units,
                       const void *settings, size_t settings_size);
@@ -72,12 +78,13 @@ const workload *all_workloads(size_t *count);
 
 /* The row's test case with `scale` times the work: its output's first axis is scaled, in each
  * operand that shares it. Returns the scale that it has, which whole tokens may round, or 0 if that
- * axis does not scale to a whole number. */
+ * axis does not scale to a whole number. The test case lasts until the next call. */
 double describe_scaled(const workload *row, double scale, test_case *scaled);
 
 /* The bytes that one call must read or write. */
 double bytes_moved(const workload *row, const test_case *t, double units);
 
 bool counts_multiply_adds(const workload *row);
+bool sums_in_f16(const workload *row);
 
 #endif

@@ -1,7 +1,5 @@
 #include "tests/kit/cases/bert_attention.h"
 
-#include <string.h>
-
 #include "bench/workload.h"
 
 typedef struct {
@@ -26,7 +24,7 @@ static void register_sizes(const char *name, const int64_t *n)
     const double tokens = (double)n[0], hidden = (double)(n[2] * n[3]);
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
         bert_row b = {{(int32_t)n[2], n[3], ULNA_BERT_ATTENTION_OPTIONS_INIT}, n[0], n[1], tokens};
-        b.op.options.sum_in_f16 = strcmp(forms[i].dtype, "f16sum") == 0;
+        b.op.options.sum_in_f16 = sums_in_f16(&forms[i]);
         register_resized(&forms[i], 1, name, tokens * hidden * (3.0 * (double)n[1] + 2 * tokens),
                          &b, sizeof b);
     }

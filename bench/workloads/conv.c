@@ -1,8 +1,6 @@
 /* One NHWC image, padded by half the kernel on all sides, with a bias. */
 #include "tests/kit/cases/conv.h"
 
-#include <string.h>
-
 #include "bench/workload.h"
 
 typedef struct {
@@ -21,42 +19,23 @@ static test_case describe(const workload *row)
     return t;
 }
 
-static bool skip(const char **name, const char *text)
-{
-    const bool found = strncmp(*name, text, strlen(text)) == 0;
-    *name += found ? strlen(text) : 0;
-    return found;
-}
-
-/* Leaves `size` alone unless the name goes on with the prefix and a size. */
-static bool read_size(const char **name, const char *prefix, int64_t *size)
-{
-    int64_t value;
-    const char *rest = parse_sizes(*name, prefix, 1, &value);
-    if (!rest || value > INT32_MAX)
-        return false;
-    *name = rest;
-    *size = value;
-    return true;
-}
-
 static bool read_suffixes(const char *name, conv_row *r)
 {
     ulna_conv_options *options = &r->layer.options;
-    r->layer.has_residual = skip(&name, "_add");
-    if (skip(&name, "_relu6"))
+    r->layer.has_residual = take_text(&name, "_add");
+    if (take_text(&name, "_relu6"))
         options->activation = ulna_clamp(0, 6);
-    else if (skip(&name, "_relu"))
+    else if (take_text(&name, "_relu"))
         options->activation = ulna_relu();
-    else if (skip(&name, "_silu"))
+    else if (take_text(&name, "_silu"))
         options->activation = ulna_silu();
-    else if (skip(&name, "_hard_swish"))
+    else if (take_text(&name, "_hard_swish"))
         options->activation = ulna_hard_swish();
     if (!r->layer.has_residual)
-        options->adds_residual_last = r->layer.has_residual = skip(&name, "_add");
-    const bool is_nchw = skip(&name, "_nchw");
-    r->x_is_nchw = is_nchw || skip(&name, "_from_nchw");
-    r->y_is_nchw = is_nchw || skip(&name, "_to_nchw");
+        options->adds_residual_last = r->layer.has_residual = take_text(&name, "_add");
+    const bool is_nchw = take_text(&name, "_nchw");
+    r->x_is_nchw = is_nchw || take_text(&name, "_from_nchw");
+    r->y_is_nchw = is_nchw || take_text(&name, "_to_nchw");
     return !*name;
 }
 
@@ -65,21 +44,21 @@ static bool read_suffixes(const char *name, conv_row *r)
  * multiply-adds, or 0. */
 static double read_name(const char *name, conv_row *r)
 {
-    const bool is_depthwise = skip(&name, "depthwise");
+    const bool is_depthwise = take_text(&name, "depthwise");
     int64_t kernel[2], stride = 1, dilation = 1, groups = 1, outputs;
-    if (!read_size(&name, is_depthwise ? "_" : "conv_", &kernel[0]) ||
-        !read_size(&name, "x", &kernel[1]))
+    if (!take_size(&name, is_depthwise ? "_" : "conv_", &kernel[0]) ||
+        !take_size(&name, "x", &kernel[1]))
         return 0;
-    read_size(&name, "s", &stride);
-    read_size(&name, "d", &dilation);
+    take_size(&name, "s", &stride);
+    take_size(&name, "d", &dilation);
     if (!is_depthwise)
-        read_size(&name, "g", &groups);
-    if (!read_size(&name, "_", &r->height) || !read_size(&name, "x", &r->width) ||
-        !read_size(&name, "_", &r->inputs))
+        take_size(&name, "g", &groups);
+    if (!take_size(&name, "_", &r->height) || !take_size(&name, "x", &r->width) ||
+        !take_size(&name, "_", &r->inputs))
         return 0;
     if (is_depthwise)
         groups = outputs = r->inputs;
-    else if (!read_size(&name, "_", &outputs))
+    else if (!take_size(&name, "_", &outputs))
         return 0;
 
     r->layer = conv_square(outputs, 1, (int32_t)stride, (int32_t)groups);
@@ -97,7 +76,7 @@ static double read_name(const char *name, conv_row *r)
         units *= (double)(kernel[axis] * positions);
     }
     const double elements = (double)r->height * (double)r->width * (double)r->inputs;
-    return read_suffixes(name, r) && units <= 0x1p36 && elements <= 0x1p32 ? units : 0;
+    return read_suffixes(name, r) && units <= (double)MOST_WORK && elements <= 0x1p32 ? units : 0;
 }
 
 static bool register_conv(const char *name, bool has_f16)
@@ -111,7 +90,7 @@ static bool register_conv(const char *name, bool has_f16)
     if (units == 0)
         return false;
     for (size_t i = 0; i < 3; i++) {
-        r.layer.options.sum_in_f16 = i == 2;
+        r.layer.options.sum_in_f16 = sums_in_f16(&forms[i]);
         if (i != 1 || has_f16)
             register_resized(&forms[i], 1, name, units, &r, sizeof r);
     }

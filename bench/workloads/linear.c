@@ -1,7 +1,5 @@
 #include "tests/kit/cases/linear.h"
 
-#include <string.h>
-
 #include "bench/workload.h"
 
 static test_case describe(const workload *row)
@@ -9,7 +7,7 @@ static test_case describe(const workload *row)
     static const ulna_linear_options in_f16 = {sizeof in_f16, .sum_in_f16 = 1};
     const int64_t *sizes = row->settings;
     return linear_test_case(SHAPE(row->type, sizes[0], sizes[1]), row->type, sizes[2],
-                            strcmp(row->dtype, "f16sum") == 0 ? &in_f16 : NULL);
+                            sums_in_f16(row) ? &in_f16 : NULL);
 }
 
 #define LINEAR_WORKLOAD(rows, inputs, outputs, dtype, type) \

@@ -129,6 +129,12 @@ def test_a_workload_of_any_size():
     assert float(row["l1_refill_bytes_per_unit"]) == pytest.approx(4, rel=0.05)  # each weight once
 
 
+def test_a_scaled_causal_query_reads_every_key():
+    options = ["--workload", "attention_1x1x1x64x64_causal", "--scale", 16, "--dtype", "f32"]
+    (row,) = table("--only-refills", "--cores", "a72", *options)
+    assert float(row["l1_refill_bytes_per_unit"]) == pytest.approx(4, rel=0.15)
+
+
 @pytest.mark.parametrize(
     ("name", "dtype", "power_of_two", "ordinary"),
     [
@@ -158,9 +164,10 @@ def test_a_power_of_two_refills_l1_little_more(name, dtype, power_of_two, ordina
         "linear_0x2x3",
         "linear_1x-2x3",
         "linear_9x9x" + "9" * 30,
+        "attention_1x1x1x1024x1_stride1000000000",
     ],
 )
 def test_a_workload_without_sound_sizes_is_refused(name):
-    done = run("qemu-aarch64", BENCH, "--workload", name)
+    done = run("qemu-aarch64", BENCH, "--list", "--workload", name)
     assert done.returncode == 2
     assert name in done.stderr

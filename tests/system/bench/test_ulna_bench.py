@@ -209,6 +209,16 @@ def test_attention_scales_by_its_tokens(workload, scale, units):
     assert (row["status"], row["units"]) == ("correct", pytest.approx(units))
 
 
+def test_an_attention_bias_scales_with_the_tokens():
+    (row,) = results("--workload", "attention_2x1x3x9x8_bias", "--scale", 4)["rows"]
+    assert (row["status"], row["units"]) == ("correct", 2 * 2 * 6 * 18 * 8)
+
+
+def test_the_bytes_count_an_output_that_is_larger_than_x():
+    (row,) = results("--workload", "resize_nearest_1x2x3x5")["rows"]
+    assert (row["units"], row["bytes"]) == (30, 4 * (30 + 120))
+
+
 def test_a_scale_that_fits_no_row_exits_with_1():
     done = bench("--filter", "^relu_16$", "--scale", "0.3", "--no-limits")
     assert done.returncode == 1
