@@ -59,13 +59,19 @@ def core_list(text: str) -> list[str]:
     return names
 
 
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
 def add_row_options(parser: argparse.ArgumentParser, cores: list[str], pattern: str = "^") -> None:
     add = parser.add_argument
     add("--bench", default="build/aarch64-gcc/bench/ulna-bench", help="the AArch64 ulna-bench")
     add("--cores", type=core_list, default=cores, help="some of " + ",".join(CORES))
     add("--filter", default=pattern, metavar="REGEX", help="only workloads whose name matches")
     add("--dtype", help="only rows of this type")
-    add("--jobs", type=int, default=os.cpu_count(), help="rows to model at once")
+    add("--jobs", type=positive, default=os.cpu_count(), help="rows to model at once")
 
 
 def chosen_rows(options: argparse.Namespace, unlisted: Sequence[str] = ()) -> list[Job]:

@@ -10,7 +10,7 @@ import re
 import sys
 from typing import NamedTuple
 
-from model import QUICK_WINDOWS, WINDOWS, Job, core_list, model_rows
+from model import QUICK_WINDOWS, WINDOWS, Job, core_list, model_rows, positive
 from shapes import Goal, Shape, draw
 from tables import NOISE
 
@@ -77,12 +77,6 @@ def judge(shape: Shape, core: str, cycles: Cycles) -> Finding:
     elif core in MOST_CYCLES:
         goal = MOST_CYCLES[core].get(shape.goal)
     return Finding(shape, core, cycles[shape.workload, shape.dtype, core], limit, goal)
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
 
 
 def regex(text: str) -> re.Pattern[str]:

@@ -1,4 +1,4 @@
-"""Builds the QEMU plugin (trace.c), reads the traces that it writes, and samples them."""
+"""Builds the QEMU plugins, reads the traces that trace.c writes, and samples them."""
 
 import array
 import bisect

@@ -10,7 +10,7 @@ import onnxruntime
 from agreement import bound_for, largest_difference
 from cases import BrokenCase, Case, one_line, read_case
 from catalog import HEADLINE, catalog, write_case
-from model import core_list
+from model import core_list, positive
 from modelled_runs import compare
 from native_runs import processor_name, time_case
 from network_figures import Figures, markdown, modelled_table, native_table, write_page
@@ -23,8 +23,8 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("bench-networks", add_help=False, allow_abbrev=False)
     parser.add_argument("--filter", default="", metavar="REGEX")
     parser.add_argument("--cores", type=core_list, default=["n1"])
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
+    parser.add_argument("--threads", type=positive, default=1)
+    parser.add_argument("--jobs", type=positive, default=os.cpu_count() or 1)
     parser.add_argument("--all", action="store_true")
     parser.add_argument("--full-size", action="store_true")
     choice = parser.add_mutually_exclusive_group()
@@ -32,8 +32,6 @@ def parse_options() -> argparse.Namespace:
         choice.add_argument(flag, action="store_true")
     parser.add_argument("cases", type=Path, nargs="*", metavar="CASE")
     options = parser.parse_intermixed_args()
-    if min(options.threads, options.jobs) < 1:
-        parser.error("--threads and --jobs must be at least 1")
     if options.cases and (options.filter or options.all or options.full_size or options.write):
         parser.error("--filter, --all, --full-size and --write are for the generated networks")
     if options.page and (options.cases or options.filter or options.full_size):
@@ -58,7 +56,7 @@ def chosen_cases(options: argparse.Namespace) -> list[tuple[Case, bool]]:
         return [(read_case(folder), True) for folder in options.cases]
     entries, cases = catalog(options.full_size), []
     for name in options.names:
-        is_wanted = bool(options.all or options.filter or name in HEADLINE)
+        is_wanted = bool(options.all or options.page or options.filter or name in HEADLINE)
         is_modelled = entries[name].is_modelled and is_wanted
         if is_modelled or not options.modelled:
             progress("writing", f"build/networks/{name}")

@@ -13,9 +13,8 @@
 static const char usage[] =
     "Usage: ulna-peers list|trace|time\n"
     "scripts/bench-peers is the command to use. 'list' prints the dense workloads and their\n"
-    "operands. The others read jobs, one a line: workload, dtype, library, method. A workload's "
-    "first\n"
-    "job must be ulna's. Each is answered by: version, ok|wrong|refused, seconds.\n";
+    "operands. The others read jobs, one a line: workload, dtype, library, method. A workload's\n"
+    "first job must be ulna's. Each is answered by: version, ok|wrong|refused, seconds.\n";
 
 static const peer *find_peer(const char *name)
 {

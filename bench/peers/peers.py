@@ -18,7 +18,7 @@ from typing import NamedTuple
 from emulation import emulator, tracer
 from graphs import Graph, write_graph
 from methods import acl_methods, onnxruntime_methods, sleef_methods
-from model import QUICK_WINDOWS, WINDOWS, core_list
+from model import QUICK_WINDOWS, WINDOWS, core_list, positive
 from pipeline import CORES, DEFAULT_CORES, model_cycles, run
 from rows import Row, parse_row, pattern
 from traces import Block, Region, read_trace, sample
@@ -165,14 +165,11 @@ def parse_options() -> argparse.Namespace:
     add("--dtype")
     add("--peers", type=peer_list, default=list(PEERS))
     add("--cores", type=core_list, default=DEFAULT_CORES)
-    add("--jobs", type=int, default=os.cpu_count() or 1)
+    add("--jobs", type=positive, default=os.cpu_count())
     exclusive = parser.add_mutually_exclusive_group()
     exclusive.add_argument("--quick", action="store_true")
     exclusive.add_argument("--save", action="store_true")
-    options = parser.parse_args()
-    if options.jobs < 1:
-        parser.error("argument --jobs: must be at least 1")
-    return options
+    return parser.parse_args()
 
 
 def chosen_jobs(options: argparse.Namespace) -> list[Job]:

@@ -86,6 +86,12 @@ def test_the_model_names_the_kernel_last(options, kernels):
     assert table.fieldnames[-1] == "kernel"
 
 
+def test_the_model_refuses_no_jobs():
+    done = model(*FLOOR, "--jobs", 0)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "at least 1" in done.stderr
+
+
 @needs_cycle_model
 def test_the_model_lists_features_and_kernels():
     assert model("--list-features").stdout.splitlines() == [
