@@ -78,11 +78,14 @@ def compared_row(key: Key, ours: Table, peers: Table, targets: Table) -> list[st
 
 
 def other_rows(ours: Table, shown: set[Key]) -> str:
-    rows = []
+    def cell(key: Key) -> str:
+        return "above" if key in shown else number(ours[key].cycles) if key in ours else "-"
+
     others = (key for key in ours if key not in shown and key.core in DEFAULT_CORES)
-    for workload, dtype in dict.fromkeys(key[:2] for key in others):
-        figures = [ours.get(Key(workload, dtype, core)) for core in DEFAULT_CORES]
-        rows.append([f"`{workload}`", dtype, *(number(f.cycles) if f else "-" for f in figures)])
+    rows = [
+        [f"`{workload}`", dtype, *(cell(Key(workload, dtype, core)) for core in DEFAULT_CORES)]
+        for workload, dtype in dict.fromkeys(key[:2] for key in others)
+    ]
     return markdown_table(["Workload", "Type", *CORE_NAMES.values()], "llrrrr", rows)
 
 
