@@ -6,7 +6,8 @@ endif()
 set(CPACK_PACKAGE_VENDOR "The ulna authors")
 set(CPACK_PACKAGE_CONTACT ${CPACK_PACKAGE_VENDOR} CACHE STRING "The maintainer of the packages")
 set(CPACK_PACKAGE_DESCRIPTION "\
-Activations, normalizations, linear layers and attention in fp32 and fp16.
+Linear layers on float and quantized weights, convolution, attention,
+activations, normalizations and pooling, in fp32 and fp16.
 One binary picks scalar, NEON or SVE code at run time. This package holds the
 libraries, their headers and the ulna-bench program.")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
