@@ -4,7 +4,6 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 venv=$root/build/venv
 reference_llvm=22
-# shellcheck disable=SC2034
 reference_gcc=12
 
 # shellcheck source=scripts/lib/host.sh
@@ -192,6 +191,11 @@ need_python() {
 conda_package() {
     need_python requirements-build.txt &&
         "$venv/bin/python" "$root/scripts/lib/conda_forge.py" "$1" "$root/build/conda-forge"
+}
+
+# Prints a preset's option for warnings. What another GCC newly warns of must not stop its user.
+warnings_option() {
+    if [[ $(cc -dumpversion) == "$reference_gcc" ]]; then echo -DULNA_WERROR=ON; else echo -DULNA_WERROR=OFF; fi
 }
 
 # build_alone PRESET TARGET: builds one program under build/standalone, with no test dependencies.

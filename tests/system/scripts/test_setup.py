@@ -68,6 +68,13 @@ def test_an_old_highway_is_left_out_and_another_gcc_may_warn(system, tmp_path):
     assert "-DULNA_WITH_HIGHWAY=OFF -DULNA_WERROR=OFF" in (tmp_path / "log").read_text()
 
 
+def test_the_native_provider_asks_for_what_its_vector_code_needs(system):
+    present = ["cmake", "ninja", "mkdir", "flock", "dnf"]
+    script = (ROOT / "scripts/onnx-run", "--cpu", "native")
+    done = system(*script, target="x86_64-redhat-linux", present=present)
+    assert done.stderr.endswith("sudo dnf install gcc-c++\n")
+
+
 def test_fedora_is_told_its_own_names(system):
     done = system("-c", SETUP + "host_target=aarch64-; need_native_test_packages", present=["dnf"])
     assert done.returncode == 1
