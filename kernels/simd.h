@@ -199,6 +199,11 @@ MACRO_PRIMITIVE(vec, vec_mul_lane, (vec a, vsegment segment), return vec_mul_lan
 MACRO_PRIMITIVE(vec, VEC_ORDERED_FMA_LANE, (vec sum, vec a, vsegment segment),
                 VEC_ORDERED_FMA_LANE(sum, a, segment, 3);
                 return sum)
+/* vec_fma, which on Arm stays in program order and in the sum's own register. */
+PRIMITIVE(vec, vec_ordered_fma, (vec a, vec b, vec sum));
+/* Loads the two vectors at *address, and adds `step` bytes to it. */
+PRIMITIVE(void, vec_load_pair_and_step,
+          (vec * first, vec *second, uintptr_t *address, size_t step));
 /* Hints, which change no result. The first goes before a tile's segments are loaded, the second
  * after the last use of two vectors that were neighbours in memory, and the third where a vector
  * should be ready, ahead of its use. */

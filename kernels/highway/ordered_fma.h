@@ -24,6 +24,8 @@ ULNA_INLINE vec highway_lane(vec splat, size_t) { return splat; }
     ((sum) = vec_fma(a, highway_lane(segment, lane), sum))
 #endif
 
+ULNA_INLINE vec vec_ordered_fma(vec a, vec b, vec sum) { return vec_fma(a, b, sum); }
+
 #define VEC_MAKE_ROOM_FOR_FACTORS() ((void)0)
 
 ULNA_INLINE vsegment vec_load_factors(const vlane *p, size_t index) { return p + index; }
@@ -31,6 +33,13 @@ ULNA_INLINE vsegment vec_load_factors(const vlane *p, size_t index) { return p +
 ULNA_INLINE vsegment vec_load_factor(const vlane *p) { return p; }
 
 /* x86 has no load of a pair. */
+ULNA_INLINE void vec_load_pair_and_step(vec *first, vec *second, uintptr_t *address, size_t step)
+{
+    *first = vec_load_f32((const float *)*address);
+    *second = vec_load_f32((const float *)*address + vec_lanes());
+    *address += step;
+}
+
 #define VEC_END_PAIR(a, b) ((void)0)
 
 #define VEC_COMPUTE_HERE(v) ((void)0)

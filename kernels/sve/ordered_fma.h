@@ -39,9 +39,29 @@ ULNA_INLINE vsegment vec_load_factors(const vlane *p, size_t index)
 }
 #endif
 
+ULNA_INLINE vec vec_ordered_fma(vec a, vec b, vec sum)
+{
+#if ULNA_INLINE_ASM
+    __asm__ volatile("fmla %0." SVE_ARRANGEMENT ", %1/m, %2." SVE_ARRANGEMENT
+                     ", %3." SVE_ARRANGEMENT
+                     : "+w"(sum)
+                     : "Upl"(sve_all()), "w"(a), "w"(b));
+    return sum;
+#else
+    return vec_fma(a, b, sum);
+#endif
+}
+
 ULNA_INLINE vsegment vec_load_factor(const vlane *p) { return vec_load_splat(p); }
 
 /* SVE has no load of a pair. */
+ULNA_INLINE void vec_load_pair_and_step(vec *first, vec *second, uintptr_t *address, size_t step)
+{
+    *first = svld1(sve_all(), (const vlane *)*address);
+    *second = svld1(sve_all(), (const vlane *)*address + vec_lanes());
+    *address += step;
+}
+
 #define VEC_END_PAIR(a, b) ((void)0)
 
 #define VEC_COMPUTE_HERE(v) ((void)0)

@@ -6,7 +6,7 @@
 #define ULNA_KERNELS_VECTOR_DEPTHWISE_GROUP_H
 
 #include "kernels/api/depthwise.h"
-#include "kernels/vector/depthwise/vector_pair.h"
+#include "kernels/simd.h"
 
 #define GROUP_VECTORS (VEC_REGISTERS / 16)
 
