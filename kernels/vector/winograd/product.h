@@ -70,7 +70,7 @@ ULNA_INLINE const vlane *multiply_tile(ACC_OPERAND_PARAMETERS(MR, row_pointer, r
     vsegment ACC_OPERANDS(MR, x, LOAD_SEGMENT, row, 0);
     MULTIPLY_LANE(acc, x, rows, weights, 0, true);
     for (size_t k = VEC_SEGMENT_LANES;; k += VEC_SEGMENT_LANES) {
-        ULNA_PREFETCH((const void *)next->address); // NOLINT(performance-no-int-to-ptr)
+        ULNA_PREFETCH((const void *)next->address);
         next->address += next->step;
         MULTIPLY_LANE(acc, x, rows, weights, 1, false);
         MULTIPLY_LANE(acc, x, rows, weights, 2, false);

@@ -16,7 +16,7 @@ typedef struct {
 
 ULNA_INLINE vlane *address_of(uintptr_t origin, uintptr_t offset)
 {
-    return (vlane *)(origin + offset); // NOLINT(performance-no-int-to-ptr)
+    return (vlane *)(origin + offset);
 }
 
 ULNA_INLINE vlane *pixel_at(tile_vector at, size_t pixel)
