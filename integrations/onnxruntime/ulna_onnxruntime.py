@@ -38,8 +38,8 @@ def session_options(
 
     `report` is a file, to which lines are added that tell what was claimed, declined and run.
     `variant` forces one, such as "neon". `exclude` names op types to leave to the CPU provider.
-    `sum_in_f16` lets fp16 products sum in fp16. `claim` is "faster", or "all" to take nodes
-    even where that does not pay.
+    `sum_in_f16` lets fp16 products, convolutions and attention sum in fp16. `claim` is "faster",
+    or "all" to take nodes even where that does not pay.
 
     A later call on the same options changes the settings that it gives, and keeps the others.
     Only the first call loads `library`.
@@ -97,13 +97,14 @@ def _add_provider(options: onnxruntime.SessionOptions) -> None:
             _set_entry(options, key, threads or os.cpu_count() or 1)
 
 
-def _is_implied(providers: Any) -> bool:
+def _is_implied(providers: Any, provider_options: Any) -> bool:
     """Whether `providers` would end at the CPU, and so would do nothing but undo our options."""
     if providers is None:
         return True
     if not isinstance(providers, list | tuple):
         return False  # for the runtime to refuse
     pairs = [item if isinstance(item, tuple) else (item, {}) for item in providers]
+    pairs += zip([pair[0] for pair in pairs], provider_options or (), strict=False)
     if any(pair[0] == NAME and any(pair[1:]) for pair in pairs):
         raise ValueError("give ulna's settings to session_options(), not in `providers`")
     others = {pair[0] for pair in pairs} - _IMPLIED
@@ -143,7 +144,7 @@ def _keep_the_provider_in_sessions() -> None:
         is_ours = _is_ours(sess_options)
         if is_ours:
             _add_provider(sess_options)
-            if _is_implied(providers):
+            if _is_implied(providers, provider_options):
                 providers = provider_options = None
         plain_init(self, path_or_bytes, sess_options, providers, provider_options, **keywords)
         if is_ours:
@@ -153,7 +154,7 @@ def _keep_the_provider_in_sessions() -> None:
     def set_providers(self: Any, providers: Any = None, provider_options: Any = None) -> None:
         is_ours = _is_ours(self.get_session_options())
         is_fallback = providers is getattr(self, "_fallback_providers", ())
-        if is_ours and not is_fallback and _is_implied(providers):
+        if is_ours and not is_fallback and _is_implied(providers, provider_options):
             providers = provider_options = None
         plain_set_providers(self, providers, provider_options)
         if is_ours:

@@ -120,7 +120,7 @@ def _open_profiled(
     options.add_session_config_entry(WEIGHTS_FILE, "weights")  # so that they need not be read
     try:
         return _open_with_ulna(arguments, options, report), list(nodes_in(model.read_bytes()))
-    except Refusal:  # compiled nodes cannot be saved, and the disk may be full
+    except Refusal:  # the disk may have no room for the copy
         return _open_with_ulna(arguments, _profiled_options(arguments, folder), report), []
 
 

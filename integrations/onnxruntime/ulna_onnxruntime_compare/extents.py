@@ -30,7 +30,8 @@ def has(name: str, pattern: str) -> bool:
 
 
 def is_cache(model_input: onnxruntime.NodeArg) -> bool:
-    return len(model_input.shape) >= 3 and has(model_input.name, "past|cache")
+    name = model_input.name
+    return len(model_input.shape) >= 3 and has(name, "past|cache") and not has(name, "mask")
 
 
 def is_own_cache(model_input: onnxruntime.NodeArg) -> bool:
@@ -74,10 +75,10 @@ class Extents:
         self._given = set(self.named)
 
         masks = [i for i in inputs if self._is_decoding and _spans_the_cache(i)]
-        for model_input in sorted(inputs, key=is_cache, reverse=True):
-            if model_input not in masks:
-                self._choose(model_input)
-        tokens = [i for i in inputs if has(i.name, "ids|token|embeds") and len(i.shape) > 1]
+        others = [i for i in inputs if i not in masks]
+        for model_input in sorted(others, key=is_cache, reverse=True):
+            self._choose(model_input)
+        tokens = [i for i in others if has(i.name, "ids|token|embeds") and len(i.shape) > 1]
         self.new_tokens = self.shapes[tokens[0].name][1] if tokens else 1
         self.past_tokens = next((self.shapes[i.name][-2] for i in inputs if is_own_cache(i)), 0)
         for mask in masks:

@@ -20,7 +20,7 @@ def _dtype(model_input: onnxruntime.NodeArg) -> np.dtype[np.generic]:
     element = model_input.type.removeprefix("tensor(").removesuffix(")")
     try:
         return np.dtype(NUMPY_NAMES.get(element, element))
-    except TypeError:
+    except (TypeError, ValueError):
         raise Refusal(
             f"NumPy cannot hold input '{model_input.name}', a {model_input.type}"
         ) from None

@@ -46,8 +46,8 @@ class Report:
 
     def __init__(self, text: str) -> None:
         declined: dict[str, tuple[str, str]] = {}
-        self.claimed: dict[str, str] = {}  # the steps, by output
-        self.ran: dict[str, str] = {}  # the same, in the order of their first runs
+        self.steps: dict[str, str] = {}  # by output
+        ran: dict[str, str] = {}
         self.functions: dict[str, dict[str, None]] = collections.defaultdict(dict)  # by step
         self.variants: dict[str, None] = {}
         lines = [line.split("\t") for line in text.split("\n") if line.count("\t") >= 3]
@@ -56,12 +56,13 @@ class Report:
                 declined[output] = kind, details[0]
             elif event == "claimed":
                 declined.pop(output, None)
-                self.claimed[printable(output)] = kind
+                self.steps[printable(output)] = kind
             elif event == "ran":
-                step = self.ran.setdefault(printable(output), kind)
+                step = ran.setdefault(printable(output), kind)
                 kernel = "".join(f" ({name})" for name in details[2:3] if name)
                 self.functions[step][details[0] + kernel] = None
                 self.variants.update(dict.fromkeys(details[1:2]))
+        self.steps |= ran  # a pattern may have run node by node
         self._reasons = collections.Counter(declined.values())
 
     def reasons(self, kind: str) -> str:
@@ -116,13 +117,10 @@ def _outputs_of(nodes: Iterable[Node], saved: Sequence[SavedNode]) -> dict[Node,
 def _steps_of(times: Mapping[Node, float], report: Report, saved: Sequence[SavedNode]) -> Steps:
     """For each of ulna's nodes, the step that it computes; or None if a later node computes it."""
     taken = [node for node in times if node.provider == NAME]
-    if saved:
-        outputs, steps = _outputs_of(times, saved), report.claimed | report.ran
-        return {node: steps.get(outputs[node]) if node in outputs else node.kind for node in taken}
-    # Each step was compiled into one node, whose type is a serial number.
-    if len(taken) == len(report.ran):
-        return dict(zip(taken, report.ran.values(), strict=True))
-    return {node: "fused nodes" if re.search(r"\d_\d", node.kind) else node.kind for node in taken}
+    outputs = _outputs_of(times, saved)
+    return {
+        node: report.steps.get(outputs[node]) if node in outputs else node.kind for node in taken
+    }
 
 
 def rows_of(profile: Sequence[Event], report: Report, saved: Sequence[SavedNode]) -> list[Row]:

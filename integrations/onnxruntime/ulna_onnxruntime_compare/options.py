@@ -52,10 +52,10 @@ def seconds(text: str) -> float:
 
 
 def parse_options() -> argparse.Namespace:
-    parser = Parser(prog=f"python -m {PROGRAM}")
+    parser = Parser(prog=f"python -m {PROGRAM}", allow_abbrev=False)
     summary = "Run a model with and without ulna, and show its times, differences and nodes."
     commands = parser.add_subparsers(required=True, metavar="compare")
-    command = commands.add_parser("compare", help=summary, description=summary)
+    command = commands.add_parser("compare", help=summary, description=summary, allow_abbrev=False)
     command.add_argument("model", type=Path, metavar="MODEL.onnx")
 
     add = command.add_argument_group(
@@ -77,6 +77,6 @@ def parse_options() -> argparse.Namespace:
     add = command.add_argument_group("ulna's settings").add_argument
     add("--exclude", action="append", metavar="TYPE,...", help="op types to leave to the CPU")
     add("--claim", choices=("faster", "all"), help="all: take nodes even where that does not pay")
-    add("--sum-in-f16", action="store_true", default=None, help="let fp16 products sum in fp16")
+    add("--sum-in-f16", action="store_true", default=None, help="let fp16 steps sum in fp16")
     add("--variant", metavar="NAME", help="force one, such as neon")
     return parser.parse_args()

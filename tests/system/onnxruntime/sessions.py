@@ -71,7 +71,7 @@ def open_session(model, options):
     return onnxruntime.InferenceSession(source, options, enable_fallback=False)
 
 
-def with_ulna(options, **settings):
+def with_ulna(options=None, **settings):
     library = runner.provider_library(runner.NATIVE)
     return ulna_onnxruntime.session_options(options, library=library, **settings)
 

@@ -12,6 +12,7 @@ import python_users
 import runner
 from python_users import assert_compares_the_encoder, save_model
 from ulna_onnxruntime_compare import timing
+from ulna_onnxruntime_compare.common import Refusal
 from ulna_onnxruntime_compare.differences import difference
 from ulna_onnxruntime_compare.input_files import read_inputs
 from ulna_onnxruntime_compare.inputs import Inputs
@@ -89,6 +90,7 @@ def test_a_models_names_cannot_steer_the_terminal(tmp_path):
         ("{}/model.onnx --fill input_ids=256", "does not run, even without ulna.*idx=256"),
         ("{}/model.onnx --threads 0", "'0' is not a number from 1"),
         ("{}/model.onnx --seconds nan", "invalid seconds value"),
+        ("{}/model.onnx --thread 1", "unrecognized arguments: --thread"),
         ("{}/model.onnx --claim some", "invalid choice"),
         ("{}/model.onnx --variant fastest", "ep.ulna.variant"),
     ],
@@ -152,6 +154,12 @@ def made_up(declared, **dims):
     return Inputs(inputs, {}, dims, {}, {}).feeds(100)
 
 
+@pytest.mark.parametrize("kind", ["tensor(int4)", "seq(tensor(float))", "map(int64,tensor(float))"])
+def test_an_input_that_is_no_array_is_refused(kind):
+    with pytest.raises(Refusal, match="NumPy cannot hold input 'x'"):
+        Inputs([SimpleNamespace(name="x", type=kind, shape=[])], {}, {}, {}, {})
+
+
 @pytest.mark.parametrize("total", ["total", "past + 1", "past + sequence", "s31", None])
 @pytest.mark.parametrize(
     ("dims", "past", "new"), [({}, 128, 1), ({"past": 5, "sequence": 3}, 5, 3)]
@@ -168,6 +176,16 @@ def test_a_decoders_lengths_agree(total, dims, past, new):
     assert feeds["attention_mask"].tolist() == [[1] * (past + new)]
     assert feeds["position_ids"].tolist() == [list(range(past, past + new))]
     assert feeds["past_key_values.0.key"].shape == (1, 3, past, 64)
+
+
+@pytest.mark.parametrize("name", ["token_mask", "cache_mask"])
+def test_a_mask_is_neither_the_tokens_nor_the_cache_whatever_its_name(name):
+    declared = {
+        name: ("int64", ["batch", 1, "total"]),
+        "input_ids": ("int64", ["batch", "sequence"]),
+        "past_key": ("float", ["batch", 3, "past", 8]),
+    }
+    assert made_up(declared)[name].shape == (1, 1, 129)
 
 
 @pytest.mark.parametrize(
@@ -232,15 +250,15 @@ def profile_of(*nodes):
     return [*events, {"cat": "Session", "name": "model_run"}] * 2
 
 
-def test_the_profile_and_the_report_are_joined():
+def test_without_the_saved_model_each_node_goes_by_its_type():
     report = Report(
         "declined\tConv\tc\tan earlier reason\ndeclined\tConv\tc\tno gain\n"
         "declined\tIf\ti\tlacking\ndeclined\tMatMul\tm\tnot yet\nclaimed\tMatMul\tm\tMatMul\n"
-        "ran\tnorm\tn\tulna_layer_norm\tneon\nran\tMatMul\tm\tulna_linear\tneon\n"
+        "ran\tMatMul\tm\tulna_linear\tneon\nran\tSoftmax\tn\tulna_softmax\tneon\n"
     )
     profile = profile_of(
-        ("ulna", "ulna_77_1", 0, 10),
-        ("ulna", "ulna_77_2", 10, 50),
+        ("ulna", "Softmax", 0, 10),
+        ("ulna", "MatMul", 10, 50),
         (CPU, "FusedConv", 61, 30),
         (CPU, "ReorderOutput", 91, 4),
         (CPU, "If", 60, 36),
@@ -248,7 +266,7 @@ def test_the_profile_and_the_report_are_joined():
     assert rows_of(profile, report, []) == [
         Row(True, "MatMul", 1, 50e-6, "ulna_linear"),
         Row(False, "FusedConv", 1, 30e-6, "as Conv: no gain"),
-        Row(True, "norm", 1, 10e-6, "ulna_layer_norm"),
+        Row(True, "Softmax", 1, 10e-6, "ulna_softmax"),
         Row(False, "ReorderOutput", 1, 4e-6, NOT_OFFERED),
         Row(False, "If", 1, 2e-6, "lacking"),
     ]

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 import onnxruntime
-import runner
-import ulna_onnxruntime
 from python_users import save_model
+from sessions import with_ulna
 
 CPU = "CPUExecutionProvider"
 FEEDS = {"input_ids": np.arange(128).reshape(1, 128), "mask": np.ones((1, 128, 1), np.float32)}
@@ -19,11 +18,6 @@ pytestmark = pytest.mark.filterwarnings("error")
 @pytest.fixture
 def model(tmp_path):
     return save_model(tmp_path / "model.onnx")
-
-
-def ours(options=None, **settings):
-    library = runner.provider_library(runner.NATIVE)
-    return ulna_onnxruntime.session_options(options, library=library, **settings)
 
 
 def entry(options, name):
@@ -56,7 +50,7 @@ def assert_ulna_runs(session, report):
     ],
 )
 def test_a_keyword_becomes_its_entry(name, value, text):
-    assert entry(ours(**{name: value}), name) == text
+    assert entry(with_ulna(**{name: value}), name) == text
 
 
 @pytest.mark.parametrize(
@@ -71,7 +65,9 @@ def test_a_keyword_becomes_its_entry(name, value, text):
 )
 def test_providers_do_not_undo_the_options(model, tmp_path, providers):
     report = tmp_path / "report"
-    session = onnxruntime.InferenceSession(model, sess_options=ours(report=report), **providers)
+    session = onnxruntime.InferenceSession(
+        model, sess_options=with_ulna(report=report), **providers
+    )
     assert_ulna_runs(session, report)
     session.set_providers(**providers)
     assert_ulna_runs(session, report)
@@ -81,7 +77,7 @@ def test_a_provider_that_the_runtime_lacks_is_named(model, tmp_path):
     report = tmp_path / "report"
     with pytest.warns(UserWarning, match="lacks CUDAExecutionProvider"):
         session = onnxruntime.InferenceSession(
-            model, ours(report=report), ["CUDAExecutionProvider", CPU]
+            model, with_ulna(report=report), ["CUDAExecutionProvider", CPU]
         )
     assert_ulna_runs(session, report)
 
@@ -89,16 +85,25 @@ def test_a_provider_that_the_runtime_lacks_is_named(model, tmp_path):
 def test_a_provider_that_is_there_wins_with_a_warning(model, monkeypatch):
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
     with warning_of_the_drop():
-        onnxruntime.InferenceSession(model, ours(), ["CUDAExecutionProvider", CPU])
+        onnxruntime.InferenceSession(model, with_ulna(), ["CUDAExecutionProvider", CPU])
 
 
-def test_settings_in_providers_are_refused(model):
+@pytest.mark.parametrize(
+    "providers",
+    [
+        {"providers": [("ulna", {"variant": "scalar"})]},
+        {"providers": [CPU, "ulna"], "provider_options": [{}, {"variant": "scalar"}]},
+    ],
+)
+def test_settings_in_providers_are_refused(model, providers):
     with pytest.raises(ValueError, match="session_options"):
-        onnxruntime.InferenceSession(model, ours(), [("ulna", {"variant": "scalar"})])
+        onnxruntime.InferenceSession(model, with_ulna(), **providers)
+    with pytest.raises(ValueError, match="session_options"):
+        onnxruntime.InferenceSession(model, with_ulna()).set_providers(**providers)
 
 
 def test_other_sessions_stay_as_they_were(model):
-    ours()
+    with_ulna()
     for options in (None, onnxruntime.SessionOptions()):
         session = onnxruntime.InferenceSession(model, options, [CPU])
         session.set_providers([CPU])
@@ -115,34 +120,34 @@ def fail_in_the_provider(session, monkeypatch):
 
 
 def test_without_the_fallback_an_error_keeps_the_provider(model, monkeypatch):
-    session = onnxruntime.InferenceSession(model, ours(), enable_fallback=False)
+    session = onnxruntime.InferenceSession(model, with_ulna(), enable_fallback=False)
     with pytest.raises(Exception, match="made to fail"):
         fail_in_the_provider(session, monkeypatch)
     assert "ulna" in session.get_providers()
 
 
 def test_the_runtimes_fallback_still_works_and_warns(model, monkeypatch):
-    session = onnxruntime.InferenceSession(model, ours())
+    session = onnxruntime.InferenceSession(model, with_ulna())
     with warning_of_the_drop():
         assert fail_in_the_provider(session, monkeypatch)[0].shape == (1, 128, 256)
 
 
 def test_a_second_call_changes_only_what_it_gives(model, tmp_path):
     report = tmp_path / "report"
-    options = ours(report=tmp_path / "first")
-    assert ours(ours(options, report=report)) is options
+    options = with_ulna(report=tmp_path / "first")
+    assert with_ulna(with_ulna(options, report=report)) is options
     assert_ulna_runs(onnxruntime.InferenceSession(model, options), report)
     assert not (tmp_path / "first").exists()
 
 
 def test_a_sessions_options_serve_another(model, tmp_path):
     report = tmp_path / "report"
-    first = onnxruntime.InferenceSession(model, ours(report=report))
+    first = onnxruntime.InferenceSession(model, with_ulna(report=report))
     assert_ulna_runs(onnxruntime.InferenceSession(model, first.get_session_options()), report)
 
 
 def test_threads_may_be_set_after_the_call(model):
-    options = ours()
+    options = with_ulna()
     for threads in (3, 1):
         options.intra_op_num_threads = threads
         session = onnxruntime.InferenceSession(model, options)
@@ -150,7 +155,7 @@ def test_threads_may_be_set_after_the_call(model):
 
 
 def test_the_users_own_count_of_threads_stays(model):
-    options = ours()
+    options = with_ulna()
     options.add_session_config_entry("ep.ulna.threads", "1")
     for threads in (3, 2):
         options.intra_op_num_threads = threads
