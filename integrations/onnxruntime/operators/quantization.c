@@ -27,8 +27,43 @@ ulna_tensor scaled_integers(job *j, const ulna_tensor *codes, const ulna_tensor 
     return reals;
 }
 
+/* ulna's scales are positive and normal. ONNX's may be anything, such as 0 for a pruned channel. */
+static bool is_usual_scale(float scale) { return isnormal(scale) && scale > 0; }
+
+static void quantize(job *j, ulna_tensor x, ulna_tensor y, float scale, int32_t zero_point)
+{
+    if (!is_usual_scale(scale)) {
+        const ulna_tensor quotients = temporary(j, ULNA_F32, x.rank, x.shape);
+        CALL(j, ulna_convert, &x, &quotients);
+        const int64_t count = has_data(j) ? ulna_element_count(&x) : 0;
+        for (int64_t i = 0; i < count; i++)
+            ((float *)quotients.data)[i] /= scale;
+        x = quotients;
+        scale = 1;
+    }
+    y = ulna_quantized(y, scale, zero_point);
+    CALL(j, ulna_quantize, &x, &y);
+}
+
+static void dequantize(job *j, ulna_tensor x, ulna_tensor y, float scale, int32_t zero_point)
+{
+    x = ulna_quantized(x, is_usual_scale(scale) ? scale : 1, zero_point);
+    if (is_usual_scale(scale)) {
+        CALL(j, ulna_dequantize, &x, &y);
+        return;
+    }
+    const ulna_tensor products = temporary(j, ULNA_F32, x.rank, x.shape);
+    CALL(j, ulna_dequantize, &x, &products);
+    const int64_t count = has_data(j) ? ulna_element_count(&x) : 0;
+    for (int64_t i = 0; i < count; i++)
+        ((float *)products.data)[i] *= scale;
+    CALL(j, ulna_convert, &products, &y);
+}
+
+typedef void conversion(job *j, ulna_tensor x, ulna_tensor y, float scale, int32_t zero_point);
+
 /* With a scale for each position of an axis, each position is a call. */
-static void convert_codes(job *j, const ulna_tensor *x, bool is_to_codes)
+static void convert_codes(job *j, const ulna_tensor *x, conversion *convert)
 {
     const ulna_tensor *scales = j->in[1], *zero_points = j->in[2];
     const int64_t count = ulna_element_count(scales);
@@ -41,17 +76,10 @@ static void convert_codes(job *j, const ulna_tensor *x, bool is_to_codes)
     REQUIRE(j, !zero_points || ulna_element_count(zero_points) == count,
             "there must be a zero point for each scale");
     const ulna_tensor *y = output(j, 0, j->step->output_type, x->rank, x->shape);
-    for (int64_t i = 0; i < count; i++) {
-        ulna_tensor from = count == 1 ? *x : ulna_select(*x, axis, i);
-        ulna_tensor to = count == 1 ? *y : ulna_select(*y, axis, i);
-        ulna_tensor *codes = is_to_codes ? &to : &from;
-        *codes =
-            ulna_quantized(*codes, scales->data ? real_at(scales, i) : 1, code_at(zero_points, i));
-        if (is_to_codes)
-            CALL(j, ulna_quantize, &from, &to);
-        else
-            CALL(j, ulna_dequantize, &from, &to);
-    }
+    for (int64_t i = 0; i < count; i++)
+        convert(j, count == 1 ? *x : ulna_select(*x, axis, i),
+                count == 1 ? *y : ulna_select(*y, axis, i), scales->data ? real_at(scales, i) : 1,
+                code_at(zero_points, i));
 }
 
 void run_quantize(job *j)
@@ -61,7 +89,7 @@ void run_quantize(job *j)
             precision ? precision == ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT
                       : j->in[1]->type == ULNA_F32,
             "the division must be in f32");
-    convert_codes(j, j->in[0], true);
+    convert_codes(j, j->in[0], quantize);
 }
 
 /* As [outputs, inputs] for the product that reads them. */
@@ -117,7 +145,7 @@ void run_dequantize(job *j)
         return;
     }
     const ulna_tensor codes = j->step->source->packed ? unpacked_codes(j) : *j->in[0];
-    convert_codes(j, &codes, false);
+    convert_codes(j, &codes, dequantize);
 }
 
 /* A product quantizes its own input. So this runs only with the fallback off, or node by node. */
@@ -127,18 +155,18 @@ void run_dynamic_quantize(job *j)
     REQUIRE(j, x->type == ULNA_F32, "the type must be f32");
     float low = 0, high = 0;
     const int64_t count = has_data(j) ? ulna_element_count(x) : 0;
-    for (const float *element = x->data; element < (const float *)x->data + count; element++)
-        if (isfinite(*element)) {
-            low = *element < low ? *element : low;
-            high = *element > high ? *element : high;
+    const float *elements = x->data;
+    for (int64_t i = 0; i < count; i++)
+        if (isfinite(elements[i])) {
+            low = elements[i] < low ? elements[i] : low;
+            high = elements[i] > high ? elements[i] : high;
         }
     const float step = (high - low) / UINT8_MAX, scale = step > 0 ? step : 1;
     const uint8_t zero_point = (uint8_t)rintf(fminf(-low / scale, UINT8_MAX));
-    const ulna_tensor codes =
-        ulna_quantized(*output(j, 0, ULNA_U8, x->rank, x->shape), scale, zero_point);
+    const ulna_tensor *codes = output(j, 0, ULNA_U8, x->rank, x->shape);
     void *scale_output = output(j, 1, ULNA_F32, 0, NULL)->data;
     void *zero_output = output(j, 2, ULNA_U8, 0, NULL)->data;
-    CALL(j, ulna_quantize, x, &codes);
+    quantize(j, *x, *codes, scale, zero_point);
     if (has_data(j)) {
         *(float *)scale_output = scale;
         *(uint8_t *)zero_output = zero_point;

@@ -131,6 +131,31 @@ def test_a_pattern_that_does_not_suit_runs_node_by_node():
     assert "DynamicQuantizeLinear" in outcome.ran
 
 
+@pytest.mark.parametrize("scale", [0, -0.1, 1e-40, np.inf])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y = QuantizeLinear(x, given, uz)",
+        "y = DequantizeLinear(a, given, uz)",
+        "y = DequantizeLinear(w, columns, wz)",
+    ],
+)
+def test_a_scale_that_is_not_positive_and_normal(text, scale):
+    feeds = FEEDS | {"given": f32(scale)}
+    model = model_of(text, feeds, CONSTANTS | {"columns": f32([0.5] * 18 + [scale])})
+    outcome = outcome_of(model, feeds, fallback=False)
+    np.testing.assert_array_equal(outcome.outputs[0], run_alone(model, feeds)[0], strict=True)
+
+
+@pytest.mark.parametrize("x", [[3e38, -3e38, 1], [255 * 2.0**-140, 2.0**-138]])
+def test_a_dynamic_scale_that_is_infinite_or_subnormal(x):
+    feeds = {"x": f32(x)}
+    model = model_of(DYNAMIC, feeds, outputs="q qs qz")
+    outputs = outcome_of(model, feeds, fallback=False).outputs
+    for got, expected in zip(outputs, run_alone(model, feeds), strict=True):
+        np.testing.assert_array_equal(got, expected, strict=True)
+
+
 def test_weights_of_an_outer_graph():
     branch = f"arm () => (m) {{ {DYNAMIC} {SPELLED} }}"
     choice = f"If<then_branch={branch}, else_branch={branch}>(flag)"
