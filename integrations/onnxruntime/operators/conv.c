@@ -74,9 +74,8 @@ static ulna_conv_options options_of(job *j)
     return options;
 }
 
-/* `obtain` is reserve() for the session, or allocate() for one run. */
 static void pack_filters(job *j, const ulna_tensor *x, const ulna_conv_options *options,
-                         void *(*obtain)(job *j, uint64_t size), ulna_packed_filters *packed)
+                         memory_source *obtain, ulna_packed_filters *packed)
 {
     if (!j->status &&
         note_status(j, ulna_describe_packed_filters(&j->context, j->in[1], x, packed, options)))
@@ -112,11 +111,11 @@ void run_conv(job *j)
     if (!prepared)
         pack_filters(j, j->in[0], &options, allocate, &storage);
     const ulna_packed_filters *filters = prepared ? &prepared->filters : &storage;
+    /* This plan is for an NCHW y, whose workspace serves NHWC too. That spares a second plan. */
     if (!PLAN(j, ulna_conv, j->in[0], filters, NULL, &options))
         return;
     provide_workspace(j);
-    /* The call itself converts a result that the runtime holds, while its tiles are in the cache.
-     */
+    /* The call itself converts a result that the runtime holds, while its tiles are in cache. */
     const ulna_tensor outline = j->plan.output;
     const ulna_tensor *y = image_output(j, &outline, j->output_places[0] < 0);
     CALL(j, ulna_conv, j->in[0], filters, y, &options);

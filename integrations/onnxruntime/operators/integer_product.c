@@ -65,9 +65,7 @@ static void multiply(job *j, const factor *x, const factor *w, const ulna_tensor
     }
     const ulna_packed_weights *matrix = packed_by_session(j->step);
     if (!matrix) {
-        const ulna_tensor codes = ulna_swap_axes(w->values, 0, 1);
-        const ulna_quantized_weights weights = plain_codes(&codes);
-        pack_for_run(j, &weights, storage);
+        pack_codes(j, ulna_swap_axes(w->values, 0, 1), allocate, storage);
         matrix = storage;
     }
     ulna_tensor scales, zero_points;
@@ -113,11 +111,9 @@ static factor with_rows(factor x)
 
 void prepare_codes(job *j, packing *result)
 {
-    if (!has_constant_weights(j->step))
-        return;
-    const ulna_tensor codes = ulna_swap_axes(*j->in[weights_input(j->step)], 0, 1);
-    const ulna_quantized_weights weights = plain_codes(&codes);
-    pack_for_session(j, &weights, &result->weights);
+    if (has_constant_weights(j->step))
+        pack_codes(j, ulna_swap_axes(*j->in[weights_input(j->step)], 0, 1), reserve,
+                   &result->weights);
 }
 
 void run_matmul_integer(job *j)

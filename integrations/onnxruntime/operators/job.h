@@ -37,8 +37,7 @@ struct job {
     buffer *buffers;
     ulna_context context;
     operand out[MAX_OUTPUTS];
-    void *
-        copied_to[MAX_OUTPUTS]; /* the runtime's memory, if it is misaligned or of another layout */
+    void *copied_to[MAX_OUTPUTS]; /* the runtime's memory, if misaligned or of another layout */
     operand whole; /* that output 0 has its place in; made by the first that needs it */
 
     /* begin_job() leaves these as they are. */
@@ -81,6 +80,9 @@ ulna_tensor temporary(job *j, ulna_type type, int32_t rank, const int64_t *shape
 
 /* Memory for a prepared constant, which outlives the job. */
 void *reserve(job *j, uint64_t size);
+
+/* For packing: reserve() for the session, or allocate() for one run. */
+typedef void *memory_source(job *j, uint64_t size);
 
 /* Moves an operand to dense, aligned memory of the job's. Only f32 and f16 may be strided. */
 void move_to_copy(job *j, operand *x);

@@ -19,27 +19,29 @@ ulna_tensor weight_matrix(const step *s, const ulna_tensor *weights)
     return integer(s, "transB", 0) ? ulna_swap_axes(*weights, 0, 1) : *weights;
 }
 
+static void pack_matrix(job *j, const ulna_tensor *matrix, memory_source *obtain,
+                        ulna_packed_weights *packed)
+{
+    if (!packed->data && note_status(j, ulna_describe_packed_weights(&j->context, matrix, packed)))
+        packed->data = obtain(j, packed->size);
+    if (has_data(j))
+        note_status(j, ulna_pack_weights(&j->context, matrix, packed));
+}
+
 void prepare_weights(job *j, packing *result)
 {
     if (!has_constant_weights(j->step))
         return;
     const ulna_tensor matrix = weight_matrix(j->step, j->in[1]);
-    ulna_packed_weights *weights = &result->weights;
-    if (note_status(j, ulna_describe_packed_weights(&j->context, &matrix, weights)))
-        weights->data = reserve(j, weights->size);
-    if (!j->status)
-        note_status(j, ulna_pack_weights(&j->context, &matrix, weights));
+    pack_matrix(j, &matrix, reserve, &result->weights);
 }
 
-const ulna_packed_weights *packed(job *j, const ulna_tensor *matrix, ulna_packed_weights *storage)
+const ulna_packed_weights *packed_matrix(job *j, const ulna_tensor *matrix,
+                                         ulna_packed_weights *storage)
 {
     if (j->step->source->packed)
         return weights_of(j->step->source);
-    if (!storage->data &&
-        note_status(j, ulna_describe_packed_weights(&j->context, matrix, storage)))
-        storage->data = allocate(j, storage->size);
-    if (has_data(j))
-        note_status(j, ulna_pack_weights(&j->context, matrix, storage));
+    pack_matrix(j, matrix, allocate, storage);
     return storage;
 }
 
@@ -58,7 +60,7 @@ static void multiply(job *j, const ulna_tensor *a, const ulna_tensor *b, const u
                      const ulna_linear_options *options, ulna_packed_weights *storage)
 {
     if (b->rank == 2) {
-        const ulna_packed_weights *weights = packed(j, b, storage);
+        const ulna_packed_weights *weights = packed_matrix(j, b, storage);
         CALL(j, ulna_linear, a, weights, y, options);
         return;
     }

@@ -36,7 +36,7 @@ void run_bert_attention(job *j)
             output(j, 1, x->type, 5, (const int64_t[]){2, batch, heads, keys, hidden / heads});
     const ulna_tensor *y = output(j, 0, x->type, 3, (const int64_t[]){batch, x->shape[1], hidden});
     ulna_packed_weights storage = {0};
-    const ulna_packed_weights *weights = packed(j, matrix, &storage);
+    const ulna_packed_weights *weights = packed_matrix(j, matrix, &storage);
     CALL(j, ulna_bert_attention, x, weights, heads, y, &options);
 }
 

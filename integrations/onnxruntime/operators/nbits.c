@@ -20,8 +20,7 @@ static ulna_tensor as_rows(job *j, const ulna_tensor *dense, int64_t rows)
     return ulna_dense_2d(dense->type, dense->data, rows, count / rows);
 }
 
-/* `views` is by the inputs' indices, and must last as long as the weights. */
-static void view_weights(job *j, ulna_tensor *views, ulna_quantized_weights *weights)
+static void pack_nbits(job *j, memory_source *obtain, ulna_packed_weights *packed)
 {
     const step *s = j->step;
     const int64_t bits = integer(s, "bits", 4), outputs = integer(s, "N", 0);
@@ -29,35 +28,29 @@ static void view_weights(job *j, ulna_tensor *views, ulna_quantized_weights *wei
     REQUIRE(j, outputs > 0, "there must be outputs");
     REQUIRE(j, !j->in[GROUPS] && integer(s, "weight_prepacked", 0) == 0,
             "ulna lacks g_idx and weight_prepacked");
+    ulna_tensor views[GROUPS]; /* by the inputs' indices */
     for (size_t i = CODES; i <= ZERO_POINTS; i++)
         if (j->in[i])
             views[i] = as_rows(j, j->in[i], outputs);
-    weights->format = bits == 4 ? ulna_format_nbits4() : ulna_format_nbits8();
-    weights->x_format = allows_int8_input(s) ? ULNA_X_INT8_BLOCKS : ULNA_X_FLOAT;
-    weights->inputs = integer(s, "K", -1);
-    weights->block_size = small_integer(s, "block_size", 0);
-    weights->codes = &views[CODES];
-    weights->scales = &views[SCALES];
-    weights->zero_points = j->in[ZERO_POINTS] ? &views[ZERO_POINTS] : NULL;
+    ulna_quantized_weights weights = ULNA_QUANTIZED_WEIGHTS_INIT;
+    weights.format = bits == 4 ? ulna_format_nbits4() : ulna_format_nbits8();
+    weights.x_format = allows_int8_input(s) ? ULNA_X_INT8_BLOCKS : ULNA_X_FLOAT;
+    weights.inputs = integer(s, "K", -1);
+    weights.block_size = small_integer(s, "block_size", 0);
+    weights.codes = &views[CODES];
+    weights.scales = &views[SCALES];
+    weights.zero_points = j->in[ZERO_POINTS] ? &views[ZERO_POINTS] : NULL;
+    pack_quantized(j, &weights, obtain, packed);
 }
 
-void prepare_nbits(job *j, packing *result)
-{
-    ulna_tensor views[GROUPS];
-    ulna_quantized_weights weights = ULNA_QUANTIZED_WEIGHTS_INIT;
-    view_weights(j, views, &weights);
-    pack_for_session(j, &weights, &result->weights);
-}
+void prepare_nbits(job *j, packing *result) { pack_nbits(j, reserve, &result->weights); }
 
 void run_nbits(job *j)
 {
     const ulna_packed_weights *matrix = weights_of(j->step->source);
     ulna_packed_weights storage = {0};
     if (!matrix) {
-        ulna_tensor views[GROUPS];
-        ulna_quantized_weights weights = ULNA_QUANTIZED_WEIGHTS_INIT;
-        view_weights(j, views, &weights);
-        pack_for_run(j, &weights, &storage);
+        pack_nbits(j, allocate, &storage);
         matrix = &storage;
     }
     ulna_tensor a = *j->in[0], y;

@@ -59,14 +59,15 @@ ulna_tensor weight_matrix(const step *s, const ulna_tensor *weights);
 
 /* The step's packed weights, or else the matrix packed into `storage`, which starts as zeros and
  * may be used again for a matrix of the same shape. */
-const ulna_packed_weights *packed(job *j, const ulna_tensor *matrix, ulna_packed_weights *storage);
+const ulna_packed_weights *packed_matrix(job *j, const ulna_tensor *matrix,
+                                         ulna_packed_weights *storage);
 
-/* quantized_weights.c: packs for the session; or else into `storage`, as packed() does. */
-void pack_for_session(job *j, const ulna_quantized_weights *weights, ulna_packed_weights *result);
-void pack_for_run(job *j, const ulna_quantized_weights *weights, ulna_packed_weights *storage);
+/* quantized_weights.c: `packed` starts as zeros, and may be used again for the same shape. */
+void pack_quantized(job *j, const ulna_quantized_weights *weights, memory_source *obtain,
+                    ulna_packed_weights *packed);
 
 /* i8 or u8 [outputs, inputs], whose scales and zero points each call gives. */
-ulna_quantized_weights plain_codes(const ulna_tensor *codes);
+void pack_codes(job *j, ulna_tensor codes, memory_source *obtain, ulna_packed_weights *packed);
 
 /* nbits.c */
 void run_nbits(job *j), prepare_nbits(job *j, packing *result);

@@ -107,9 +107,7 @@ void prepare_dequantized(job *j, packing *result)
         !is_one_of(producer_of(product->inputs[0]), "DequantizeLinear") || codes->rank != 2 ||
         (codes->type != ULNA_I8 && codes->type != ULNA_U8))
         return;
-    const ulna_tensor matrix = by_output(n, codes);
-    const ulna_quantized_weights weights = plain_codes(&matrix);
-    pack_for_session(j, &weights, &result->weights);
+    pack_codes(j, by_output(n, codes), reserve, &result->weights);
 }
 
 /* The session has packed them for a product that then could not be fused. */
