@@ -104,6 +104,8 @@ static inline value *output_of(const node *n, size_t index)
 
 static inline node *producer_of(const value *v) { return v ? v->producer : NULL; }
 
+static inline const ulna_tensor *tensor_of(const value *v) { return v ? &v->declared : NULL; }
+
 static inline const ulna_packed_weights *weights_of(const node *n)
 {
     return n->packed ? &n->packed->weights : NULL;

@@ -116,16 +116,23 @@ static double sum_of(const ulna_tensor *x, const float *data, uint32_t axes, int
     return sum;
 }
 
+bool read_reduced_axes(const step *s, const ulna_tensor *input, int32_t rank, uint32_t *set)
+{
+    attribute axes;
+    if (!read_list(s, "axes", input, &axes) || !normalize_axes(&axes, rank, set))
+        return false;
+    if (axes.count == 0 && !integer(s, "noop_with_empty_axes", 0))
+        *set = UINT32_MAX;
+    return true;
+}
+
 void run_reduce_mean(job *j)
 {
     const step *s = j->step;
     ulna_tensor x = *j->in[0];
-    attribute axes = find_attribute(s, "axes") ? *find_attribute(s, "axes") : (attribute){0};
     uint32_t set;
-    REQUIRE(j, (!j->in[1] || read_integers(j->in[1], &axes)) && normalize_axes(&axes, x.rank, &set),
+    REQUIRE(j, read_reduced_axes(s, j->in[1], x.rank, &set),
             "each axis must be in range, and come once");
-    if (axes.count == 0 && !integer(s, "noop_with_empty_axes", 0))
-        set = UINT32_MAX;
     int64_t shape[ULNA_MAX_RANK], terms = 1;
     int32_t rank = 0;
     for (int32_t axis = 0; axis < x.rank; axis++) {

@@ -56,8 +56,8 @@ void run_split(job *j)
     const int32_t axis = axis_of(j, j->in[0]->rank);
     const int64_t extent = j->in[0]->shape[axis];
     const int64_t even = (extent + (int64_t)count - 1) / (int64_t)count;
-    attribute sizes = find_attribute(s, "split") ? *find_attribute(s, "split") : (attribute){0};
-    REQUIRE(j, !j->in[1] || read_integers(j->in[1], &sizes), "there must be at most 8 sizes");
+    attribute sizes;
+    REQUIRE(j, read_list(s, "split", j->in[1], &sizes), "there must be at most 8 sizes");
     REQUIRE(j, sizes.count == 0 || sizes.count == count, "each output must have a size");
     REQUIRE(j, sizes.count || find_attribute(s, "num_outputs") || even * (int64_t)count == extent,
             "the outputs must share the axis evenly");

@@ -123,7 +123,7 @@ static OrtStatus *because(const char *reason, const char *detail)
 
 static bool lacks_last_extent(const value *v)
 {
-    const ulna_tensor *t = v ? &v->declared : NULL;
+    const ulna_tensor *t = tensor_of(v);
     return t && (t->rank < 0 || (t->rank > 0 && t->shape[t->rank - 1] < 0));
 }
 

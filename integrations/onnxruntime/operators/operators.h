@@ -160,4 +160,7 @@ void run_non_max_suppression(job *j);
 /* arithmetic.c */
 void run_arithmetic(job *j), run_reduce_mean(job *j);
 
+/* The axes that a ReduceMean spans, given its second input or null. False if they are invalid. */
+bool read_reduced_axes(const step *s, const ulna_tensor *input, int32_t rank, uint32_t *set);
+
 #endif

@@ -84,9 +84,8 @@ void run_transpose(job *j)
 void run_unsqueeze(job *j)
 {
     operand x = viewed_input(j);
-    const attribute *given = find_attribute(j->step, "axes");
-    attribute axes = given ? *given : (attribute){0};
-    REQUIRE(j, given || (j->in[1] && read_integers(j->in[1], &axes)), "there must be axes");
+    attribute axes;
+    REQUIRE(j, read_list(j->step, "axes", j->in[1], &axes), "there must be at most 8 axes");
     const int32_t rank = x.view.rank + (int32_t)axes.count;
     uint32_t set;
     REQUIRE(j, rank <= ULNA_MAX_RANK && normalize_axes(&axes, rank, &set),

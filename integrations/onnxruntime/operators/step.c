@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "operators/views.h"
+
 bool can_prepare(const step *s)
 {
     for (size_t i = 0; i < MAX_INPUTS; i++)
@@ -56,4 +58,11 @@ const char *text(const step *s, const char *name, const char *otherwise)
 {
     const attribute *found = find_attribute(s, name);
     return found ? found->text : otherwise;
+}
+
+bool read_list(const step *s, const char *name, const ulna_tensor *input, attribute *list)
+{
+    const attribute *found = find_attribute(s, name);
+    *list = found ? *found : (attribute){0};
+    return !input || read_integers(input, list);
 }

@@ -79,4 +79,8 @@ int32_t small_integer(const step *s, const char *name, int32_t otherwise); /* sa
 float real(const step *s, const char *name, float otherwise);
 const char *text(const step *s, const char *name, const char *otherwise);
 
+/* A list that is an attribute in older opsets, and later an input, which may be null. It is empty
+ * if there is neither. False if the input is too long or has no data. */
+bool read_list(const step *s, const char *name, const ulna_tensor *input, attribute *list);
+
 #endif

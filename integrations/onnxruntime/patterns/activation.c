@@ -1,6 +1,5 @@
-/* activation(product + bias + residual), in which any part may be missing, the product may be a
- * convolution, and that may have its residual last; and activation(x) times a value, as in SwiGLU.
- */
+/* activation(product + bias + residual), in which any part may be missing. The product may be a
+ * convolution, whose residual may come last. Also activation(x) times a value, as in SwiGLU. */
 #include <math.h>
 
 #include "operators/operators.h"
@@ -72,7 +71,7 @@ static bool read_activation_node(node *n, ulna_activation *f)
     const value *min = s.inputs[1], *max = s.inputs[2];
     if (s.op->run != run_clip || (min && !min->declared.data) || (max && !max->declared.data))
         return false;
-    *f = clamp_of(&s, min ? &min->declared : NULL, max ? &max->declared : NULL);
+    *f = clamp_of(&s, tensor_of(min), tensor_of(max));
     return true;
 }
 

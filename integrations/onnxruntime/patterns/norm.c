@@ -59,19 +59,16 @@ static int32_t trailing_axes(node *n)
 {
     const step mean = step_of(n);
     attribute axes;
-    if (!integer(&mean, "keepdims", 1))
-        return 0;
-    if (find_attribute(&mean, "axes"))
-        axes = *find_attribute(&mean, "axes");
-    else if (!mean.inputs[1] || !read_integers(&mean.inputs[1]->declared, &axes))
+    if (!integer(&mean, "keepdims", 1) ||
+        !read_list(&mean, "axes", tensor_of(mean.inputs[1]), &axes))
         return 0;
     const int32_t rank = mean.inputs[0]->declared.rank, count = (int32_t)axes.count;
-    for (int32_t i = 0; i < count; i++)
-        axes.integers[i] -= axes.integers[i] < 0 ? 0 : rank;
-    uint32_t set;
-    for (int32_t i = 0; i < count; i++)
-        if (axes.integers[i] >= 0)
+    for (int32_t i = 0; i < count; i++) {
+        if (axes.integers[i] >= 0 && axes.integers[i] >= rank)
             return 0;
+        axes.integers[i] -= axes.integers[i] < 0 ? 0 : rank;
+    }
+    uint32_t set;
     return normalize_axes(&axes, count, &set) ? count : 0;
 }
 

@@ -47,6 +47,7 @@ enum {
 
     INPUT
 };
+_Static_assert((int)INPUT < MAX_SLOTS, "a match has no room for these slots");
 
 /* Whether the pattern ends in a QuantizeLinear. */
 static inline bool quantizes(const match *m)

@@ -1,7 +1,5 @@
 #include "provider/claims.h"
 
-#include <stdlib.h>
-
 #include "operators/dry_run.h"
 #include "operators/operators.h"
 #include "operators/table.h"
@@ -133,13 +131,11 @@ static void take_merging_of_heads(choice *c, node *attention)
     for (; count < COUNT(chain) && is_one_of(next, "Reshape Transpose") && next->is_free;
          next = only_reader(next->outputs[0]))
         chain[count++] = next;
-    const size_t length = count;
     while (count > 1 &&
            !(is_one_of(chain[count - 1], "Reshape") && is_one_of(chain[count - 2], "Transpose")))
         count--;
-    /* A part of the chain saves nothing, and is taken only if no other provider would. */
-    const size_t whole = count > 1 ? count : 0;
-    for (size_t i = 0; i < (c->session->has_no_fallback ? length : whole); i++)
+    /* A part of the chain would save nothing. */
+    for (size_t i = 0; count > 1 && i < count; i++)
         take_node(c, chain[i], attention, 1);
 }
 

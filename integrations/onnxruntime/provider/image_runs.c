@@ -1,5 +1,6 @@
 #include "provider/image_runs.h"
 
+#include "operators/operators.h"
 #include "operators/table.h"
 #include "operators/views.h"
 
@@ -13,11 +14,10 @@ static bool reads_run(const step *s)
 
 static bool is_global_pool(const step *mean)
 {
-    attribute axes = find_attribute(mean, "axes") ? *find_attribute(mean, "axes") : (attribute){0};
     const int32_t rank = mean->inputs[0]->declared.rank;
     uint32_t set;
-    return (!mean->inputs[1] || read_integers(&mean->inputs[1]->declared, &axes)) &&
-           normalize_axes(&axes, rank, &set) && are_spatial_axes(set, rank);
+    return read_reduced_axes(mean, tensor_of(mean->inputs[1]), rank, &set) &&
+           are_spatial_axes(set, rank);
 }
 
 bool serves_run(const step *s)

@@ -27,10 +27,9 @@ static int64_t start_in_split(const value *part)
 
 static int64_t start_in_slice(const node *slice)
 {
-    const ulna_tensor *bounds[SLICE_BOUNDS] = {0};
+    const ulna_tensor *bounds[SLICE_BOUNDS];
     for (size_t i = 0; i < SLICE_BOUNDS; i++)
-        if (input_of(slice, i + 1))
-            bounds[i] = &slice->inputs[i + 1]->declared;
+        bounds[i] = tensor_of(input_of(slice, i + 1));
     /* A bound that cuts an axis of this length may cut the real one. */
     ulna_tensor x = slice->inputs[0]->declared;
     for (int32_t axis = 0; axis < x.rank; axis++)
@@ -53,8 +52,7 @@ static int64_t start_in(const value *source, const value *part)
     return is_one_of(n, "Split") ? start_in_split(part) : start_in_slice(n);
 }
 
-/* The value that the inputs from `first` on put together again, as in YOLO's blocks; or that input.
- */
+/* The value that the inputs from `first` on rejoin, as in YOLO's blocks; or else that input. */
 static value *rejoined_value(const node *concat, size_t first)
 {
     value *part = concat->inputs[first];

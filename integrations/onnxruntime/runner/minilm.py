@@ -8,6 +8,7 @@ import models
 from runner import Array
 
 VOCABULARY = 30522
+LEAST_COSINE = 0.99999  # between its embeddings with the provider and without
 
 
 def model() -> Path:

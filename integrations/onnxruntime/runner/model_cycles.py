@@ -14,7 +14,6 @@ from pipeline import DEFAULT_CORES
 from runner import RuntimeFailure
 from segments import Estimate
 
-LEAST_COSINE = 0.99999
 DEFAULT_TOKENS, MAX_TOKENS = 128, 512
 REFILL_COLUMNS = ["alone_l1_refills", "alone_l2_refills", "ulna_l1_refills", "ulna_l2_refills"]
 
@@ -71,7 +70,7 @@ def agreement_of(case: Case, result: Comparison, is_minilm: bool) -> tuple[str, 
     """Return the table's cell, and the fault if there is one."""
     if is_minilm:
         cosine = minilm.least_cosine(result.alone.outputs[0], result.ulna.outputs[0])
-        return f"{cosine:.9f}", None if cosine >= LEAST_COSINE else "the results differ"
+        return f"{cosine:.9f}", None if cosine >= minilm.LEAST_COSINE else "the results differ"
     gap, bound = (
         largest_difference(result.ulna.outputs, result.alone.outputs),
         bound_for(case.model),

@@ -11,7 +11,6 @@ import onnxruntime
 import sessions
 from runner import NATIVE, Runner, command_for, read_report
 
-LEAST_COSINE = 0.99999
 FUSED = {
     ("MatMul+bias", "ulna_linear"): 30,
     ("MatMul+bias+gelu", "ulna_linear"): 6,
@@ -29,7 +28,7 @@ def assert_same_embeddings(got, expected):
     """For each token, even of the padding, and so for any pooling of them."""
     cosine = minilm.least_cosine(got, expected)
     print(f"least cosine {cosine:.12f}")
-    assert cosine >= LEAST_COSINE
+    assert cosine >= minilm.LEAST_COSINE
     np.testing.assert_allclose(got, expected, atol=1e-3)
 
 
