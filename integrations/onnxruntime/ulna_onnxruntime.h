@@ -21,10 +21,9 @@
 #define ULNA_ONNXRUNTIME_VARIANT ULNA_ONNXRUNTIME_PREFIX "variant"
 /** Op types to leave to the CPU provider, with commas between. Since version 1.1. */
 #define ULNA_ONNXRUNTIME_EXCLUDE ULNA_ONNXRUNTIME_PREFIX "exclude"
-/** "1" lets fp16 products and attention sum in fp16. Since version 1.1. */
+/** "1" lets fp16 products, convolutions and attention sum in fp16. Since version 1.1. */
 #define ULNA_ONNXRUNTIME_SUM_IN_F16 ULNA_ONNXRUNTIME_PREFIX "sum_in_f16"
-/** "faster", the default, or "all" to take nodes even where that does not pay. Since version 1.1.
- */
+/** "faster", the default, or "all" to take nodes even where that is slower. Since version 1.1. */
 #define ULNA_ONNXRUNTIME_CLAIM ULNA_ONNXRUNTIME_PREFIX "claim"
 
 /** Makes sessions with these options use ulna. The first call for an environment loads `library`,

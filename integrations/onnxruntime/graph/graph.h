@@ -34,10 +34,10 @@ typedef struct {
     int32_t highest_rank; /* see bound_ranks() */
 
     bool is_constant;
-    bool is_exposed; /* to something other than `readers`, so the runtime must hold it */
-    bool is_lasting; /* the runtime keeps its memory for the whole of a run */
-    bool is_blocked; /* an image that the runtime would keep in its NCHWc layout */
-    bool is_in_run;  /* an image from one of our convolutions, or from the nodes that follow it */
+    bool is_exposed;   /* to something other than `readers`, so the runtime must hold it */
+    bool is_lasting;   /* the runtime keeps its memory for the whole of a run */
+    bool is_blocked;   /* an image that the runtime would keep in its NCHWc layout */
+    bool is_in_region; /* an image that we keep in NHWC: see provider/nhwc_regions.h */
 
     node *producer;
     reader *readers; /* one for each input that it is */

@@ -5,7 +5,7 @@
 #include "operators/table.h"
 #include "patterns/match.h"
 #include "provider/fusions.h"
-#include "provider/image_runs.h"
+#include "provider/nhwc_regions.h"
 #include "provider/payoff.h"
 #include "provider/report.h"
 
@@ -35,7 +35,7 @@ static bool takes_all(const choice *c)
 
 static const char *loss_in(const choice *c, const step *s)
 {
-    if (s->op->flags & IS_GLUE && !serves_run(s))
+    if (s->op->flags & IS_GLUE && !serves_region(s))
         return "ulna takes it only as part of a pattern, or after a convolution of its own";
     return takes_all(c) ? NULL : loss_from(s, &c->cpu);
 }
@@ -76,7 +76,7 @@ static void take_node(choice *c, node *n, node *last, int strided_inputs)
 
 static OrtStatus *take_step(choice *c, const step *s)
 {
-    const bool takes_images = s->op->flags & TAKES_IMAGES && s->outputs[0]->is_in_run;
+    const bool takes_images = s->op->flags & TAKES_IMAGES && s->outputs[0]->is_in_region;
     const size_t views = takes_images ? MAX_INPUTS : s->op->strided_inputs;
     for (size_t index = 0; index < s->node_count; index++) {
         node *n = s->nodes[index];
@@ -197,7 +197,7 @@ OrtStatus *choose_nodes(graph *g, const settings *session, FILE *claims)
     choice c = {g, session, compare_providers(g, session),
                 pool_allocate(&g->memory, g->node_count, sizeof(verdict))};
     RETURN_ON_ERROR(c.verdicts ? free_what_can_run(&c) : out_of_memory());
-    mark_runs(g, pays, &c);
+    mark_regions(g, pays, &c);
     if (c.cpu.blocks_channels)
         mark_blocked_images(g);
     /* Backwards, so that a pattern's last node is met before the others, and a view's readers

@@ -26,7 +26,7 @@ void mark_blocked_images(graph *g)
     for (size_t i = 0; i < g->node_count; i++) {
         const node *n = g->nodes[i];
         const value *filter = is_one_of(n, "Conv") ? input_of(n, 1) : NULL;
-        if (output_of(n, 0) && !n->outputs[0]->is_in_run)
+        if (output_of(n, 0) && !n->outputs[0]->is_in_region)
             n->outputs[0]->is_blocked =
                 filter ? filter->is_constant && filter->declared.rank == 4 : reads_blocked_image(n);
     }
@@ -81,7 +81,7 @@ static bool is_bias_of_quantized_product(const step *s, const node *n)
 
 static bool is_their_conv(const node *n)
 {
-    return is_one_of(n, "Conv") && !n->outputs[0]->is_in_run;
+    return is_one_of(n, "Conv") && !n->outputs[0]->is_in_region;
 }
 
 static bool adds_to_conv(const step *s, const node *n)

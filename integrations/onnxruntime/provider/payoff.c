@@ -136,7 +136,7 @@ static const char *loss_in_product(const step *s, const comparison *cpu)
 static bool would_add_casts(const step *s, const comparison *cpu)
 {
     const node *before = producer_of(s->inputs[0]);
-    return cpu->casts_f16 && s->output_type == ULNA_F16 && !s->inputs[0]->is_in_run &&
+    return cpu->casts_f16 && s->output_type == ULNA_F16 && !s->inputs[0]->is_in_region &&
            is_one_of(before, "Conv ConvTranspose BatchNormalization");
 }
 
@@ -153,7 +153,7 @@ static const char *loss_in_time(const step *s, const comparison *cpu)
 {
     if (cpu->lacks_vectors)
         return "ulna has only its scalar variant here";
-    if (s->op->flags & IS_NO_FASTER && !s->outputs[0]->is_in_run)
+    if (s->op->flags & IS_NO_FASTER && !s->outputs[0]->is_in_region)
         return "the CPU provider is as fast, and may fuse it with its neighbours";
     if (cpu->outruns_float_steps && is_bound_by_vector_width(s))
         return "the CPU provider computes it with AVX-512, and ulna with AVX2";

@@ -1,4 +1,4 @@
-"""Runs of convolutions and the nodes between them."""
+"""NHWC regions: convolutions and the nodes between them."""
 
 import numpy as np
 import pytest
@@ -72,7 +72,7 @@ def test_a_concat_copies_only_what_could_not_be_written_in_place(parts, join, co
     assert ("Concat" in outcome.ran) == copies
 
 
-def test_nodes_between_convolutions_are_taken_only_in_a_run():
+def test_nodes_between_convolutions_are_taken_only_in_a_region():
     text = "p = MaxPool<kernel_shape=[2,2]>(x) r = Resize(p, , double) y = Concat<axis=1>(r, r)"
     alone = model_of(text, IMAGE, CONSTANTS)
     assert claims_of(alone, IMAGE, claim="faster") == []

@@ -1,13 +1,13 @@
-#include "provider/image_runs.h"
+#include "provider/nhwc_regions.h"
 
 #include "operators/operators.h"
 #include "operators/table.h"
 #include "operators/views.h"
 
-static bool reads_run(const step *s)
+static bool reads_region(const step *s)
 {
     for (size_t i = 0; i < MAX_INPUTS; i++)
-        if (s->inputs[i] && s->inputs[i]->is_in_run)
+        if (s->inputs[i] && s->inputs[i]->is_in_region)
             return true;
     return false;
 }
@@ -20,12 +20,12 @@ static bool is_global_pool(const step *mean)
            are_spatial_axes(set, rank);
 }
 
-bool serves_run(const step *s)
+bool serves_region(const step *s)
 {
     if (is_one_of(s->source, "ReduceMean") && !is_global_pool(s))
         return false;
-    return reads_run(s) && (s->op->flags & TAKES_IMAGES ||
-                            is_one_of(s->source, "Reshape Slice Transpose Unsqueeze"));
+    return reads_region(s) && (s->op->flags & TAKES_IMAGES ||
+                               is_one_of(s->source, "Reshape Slice Transpose Unsqueeze"));
 }
 
 /* A channel shuffle leaves the pixels last, where a transformer's patches leave the channels. */
@@ -39,17 +39,17 @@ static bool leaves_an_image(const step *s)
     return rank < 0 || rank > 2;
 }
 
-void mark_runs(graph *g, step_filter pays, const void *context)
+void mark_regions(graph *g, step_filter pays, const void *context)
 {
     for (size_t i = 0; i < g->node_count; i++) {
         node *n = g->nodes[i];
         if (!n->is_free)
             continue;
         const step s = step_of(n);
-        const bool is_in_run =
-            is_one_of(n, "Conv") ? pays(&s, context) : serves_run(&s) && leaves_an_image(&s);
+        const bool is_in_region =
+            is_one_of(n, "Conv") ? pays(&s, context) : serves_region(&s) && leaves_an_image(&s);
         for (size_t output = 0; output < n->output_count; output++)
             if (n->outputs[output])
-                n->outputs[output]->is_in_run = is_in_run;
+                n->outputs[output]->is_in_region = is_in_region;
     }
 }
