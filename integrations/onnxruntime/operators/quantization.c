@@ -18,12 +18,12 @@ ulna_tensor scaled_integers(job *j, const ulna_tensor *codes, const ulna_tensor 
 {
     const ulna_tensor reals = temporary(j, ULNA_F32, codes->rank, codes->shape);
     const int64_t count = ulna_element_count(codes);
-    const int64_t step = scales && ulna_element_count(scales) != 1;
-    if (scales && (scales->type != ULNA_F32 || (step && ulna_element_count(scales) != count)))
+    const int64_t stride = scales && ulna_element_count(scales) != 1;
+    if (scales && (scales->type != ULNA_F32 || (stride && ulna_element_count(scales) != count)))
         fail(j, "i32 codes must have one f32 scale, or one for each");
     const float one = 1, *factors = scales ? scales->data : &one;
     for (int64_t i = 0; has_data(j) && i < count; i++)
-        ((float *)reals.data)[i] = (float)((const int32_t *)codes->data)[i] * factors[i * step];
+        ((float *)reals.data)[i] = (float)((const int32_t *)codes->data)[i] * factors[i * stride];
     return reals;
 }
 
@@ -159,7 +159,7 @@ void run_dynamic_quantize(job *j)
             low = elements[i] < low ? elements[i] : low;
             high = elements[i] > high ? elements[i] : high;
         }
-    const float step = (high - low) / UINT8_MAX, scale = step > 0 ? step : 1;
+    const float spacing = (high - low) / UINT8_MAX, scale = spacing > 0 ? spacing : 1;
     const uint8_t zero_point = (uint8_t)rintf(fminf(-low / scale, UINT8_MAX));
     const ulna_tensor *codes = output(j, 0, ULNA_U8, x->rank, x->shape);
     void *scale_output = output(j, 1, ULNA_F32, 0, NULL)->data;
