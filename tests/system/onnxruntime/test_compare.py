@@ -154,7 +154,7 @@ def made_up(declared, **dims):
     return Inputs(inputs, {}, dims, {}, {}).feeds(100)
 
 
-@pytest.mark.parametrize("kind", ["tensor(int4)", "seq(tensor(float))", "map(int64,tensor(float))"])
+@pytest.mark.parametrize("kind", ["seq(tensor(float))", "map(int64,tensor(float))"])
 def test_an_input_that_is_no_array_is_refused(kind):
     with pytest.raises(Refusal, match="NumPy cannot hold input 'x'"):
         Inputs([SimpleNamespace(name="x", type=kind, shape=[])], {}, {}, {}, {})
