@@ -50,10 +50,11 @@ static void pack(const tensor *t, const void *rows)
     require(pack_matrix(&context, t, rows, &packed), t, &error);
 }
 
+/* Not "=CPU", after which llama.cpp still offers the embedding to the packing buffer type. */
 static void refuse(const tensor *t, const char *what)
 {
-    GGML_ABORT("ulna: %s is packed, and cannot be %s. Leave it to the CPU backend with "
-               "--override-tensor '%s=CPU'",
+    GGML_ABORT("ulna: %s is packed, and cannot be %s. Leave it unpacked with "
+               "--override-tensor '%s=ULNA'",
                owner_of(t)->name, what, owner_of(t)->name);
 }
 

@@ -7,9 +7,10 @@ import statistics
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
-from llama_cases import CASES, LlamaCase
+from llama_cases import PHASES, LlamaCase
 from llama_runs import NATIVE, LlamaFailure, Logits, relative_difference
 from modelled_llama import cached, count_bytes, model_batch
+from smollm2 import FILE_TYPES, OTHER_FILE_TYPES
 
 from model import core_list
 
@@ -26,6 +27,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--cores", type=core_list, required=True)
     parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--types", type=lambda text: text.lower().split(","), default=FILE_TYPES)
     parser.add_argument("--filter", default="")
     options = parser.parse_args()
     if min(options.jobs, options.threads) < 1:
@@ -34,17 +36,22 @@ def parse_options() -> argparse.Namespace:
         parser.error("--tsv is for modelled cycles")
     if options.threads > 1 and not options.native:
         parser.error("--threads is for --native; cycles are modelled on one thread")
+    if not set(options.types) <= set(known := FILE_TYPES + OTHER_FILE_TYPES):
+        parser.error(f"--types takes some of {','.join(known)}")
+    cases = [LlamaCase(file_type, phase) for file_type in options.types for phase in PHASES]
     try:
-        options.cases = [case for case in CASES if re.search(options.filter, case.name)]
+        options.cases = [case for case in cases if re.search(options.filter, case.name)]
     except re.error as error:
         parser.error(f"--filter: {error}")
     if not options.cases:
-        parser.error(f"--filter matches none of {', '.join(case.name for case in CASES)}")
+        parser.error(f"--filter matches none of {', '.join(case.name for case in cases)}")
     return options
 
 
 def check_agreement(label: str, alone: Logits, ulna: Logits) -> None:
-    if not (gap := relative_difference(ulna, alone)) <= LARGEST_DIFFERENCE:
+    """Rounding mostly moves all of a token's logits together, which changes no probability."""
+    centred = [logits - logits.mean(axis=1, keepdims=True) for logits in (ulna, alone)]
+    if not (gap := relative_difference(*centred)) <= LARGEST_DIFFERENCE:
         raise LlamaFailure(f"{label}: the logits differ by {gap:.2g} of their deviation")
 
 

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from llama_runs import Machine, Outcome, run_model
-from smollm2 import FILE_TYPES, WORDS, model_file, state_file, text_tokens
+from smollm2 import WORDS, model_file, state_file, text_tokens
 
+PHASES = ["prompt", "token"]
 PROMPT, CONTEXT = 128, 2048
 CACHE_PADDING = 256  # llama.cpp's
 
@@ -38,6 +39,3 @@ class LlamaCase(NamedTuple):
         if machine.qemu:
             steps.append(f"words={WORDS}")
         return run_model(machine, model_file(self.file_type), text_tokens(), steps, with_ulna)
-
-
-CASES = [LlamaCase(kind, phase) for kind in FILE_TYPES for phase in ("prompt", "token")]

@@ -73,7 +73,7 @@ NATIVE = Machine()
 
 
 class Outcome(NamedTuple):
-    logits: Logits  # of each output in turn, end to end
+    logits: Logits  # [outputs, vocabulary]
     tokens: list[int]  # those that were generated
     seconds: list[float]  # for each batch
     peak_kib: int
@@ -100,6 +100,7 @@ def run_model(
         results[key].append(float(value))
     if results["has_ulna"] != [with_ulna]:
         raise LlamaFailure(f"the backend was not loaded:\n{done.stderr[:2000]}")
+    logits = logits.reshape(-1, int(results["vocabulary"][0]))
     generated = list(map(int, results["token"]))
     return Outcome(logits, generated, results["seconds"], int(results["peak_kib"][0]), done.stderr)
 

@@ -16,6 +16,7 @@ from models import Array, download, load_tokenizer
 MODEL = "HuggingFaceTB/SmolLM2-135M"
 WORDS = 49152
 FILE_TYPES = ["q4_0", "q8_0", "q4_k_m"]
+OTHER_FILE_TYPES = ["f16", "bf16", "q4_1", "q5_0", "q5_1", "iq4_nl", "q3_k_m", "q5_k_m", "q6_k"]
 TEXT = BUILD / "llama.cpp/CONTRIBUTING.md"  # English that is pinned, and newer than the model
 
 

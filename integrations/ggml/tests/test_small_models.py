@@ -2,12 +2,13 @@
 
 import functools
 import re
+import shutil
 
 import gguf
 import numpy as np
 import pytest
 from gguf_files import MODELS, quantize, write_gguf
-from llama_runs import NATIVE, relative_difference, run_model
+from llama_runs import NATIVE, LlamaFailure, relative_difference, run_model
 
 WIDTH, HIDDEN, HEAD, HEADS, KEY_HEADS, WORDS, RANK = 256, 512, 64, 4, 2, 200, 32
 FAMILIES = ["llama", "qwen2", "qwen3", "gemma2", "gemma3"]
@@ -136,6 +137,22 @@ def test_leaves_other_types_to_the_cpu_backend(machine, file_type):
 )
 def test_settings(settings):
     compare(NATIVE, small_model("qwen3", "q4_0"), settings, ROUNDED)
+
+
+def bytes_by_name(path):
+    return {tensor.name: tensor.data for tensor in gguf.GGUFReader(path, "r+").tensors}
+
+
+def test_reading_back_names_a_remedy_that_works(tmp_path):
+    model, saved = shutil.copy(small_model("qwen3", "q8_0"), tmp_path), tmp_path / "saved.gguf"
+    given = bytes_by_name(model)
+    # Codes that stop short of 127 do not survive being decoded and quantized again.
+    given["token_embd.weight"].view(np.int8).reshape(-1, 34)[:, 2:] //= 3
+    steps = [f"save_model={saved}", *STEPS]
+    with pytest.raises(LlamaFailure, match=re.escape("--override-tensor 'token_embd.weight=ULNA'")):
+        run_model(NATIVE, model, TOKENS, steps, with_ulna=True)
+    run_model(NATIVE, model, TOKENS, ["unpacked=token_embd.weight", *steps], with_ulna=True)
+    np.testing.assert_equal(bytes_by_name(saved), given)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])

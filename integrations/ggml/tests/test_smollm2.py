@@ -20,8 +20,7 @@ def perplexity(file_type, with_ulna):
     for first in range(0, CHUNKS * CHUNK, CHUNK):
         tokens = text_tokens()[first : first + CHUNK + 1]
         outcome = run_model(NATIVE, model_file(file_type), tokens, [f"score={CHUNK}"], with_ulna)
-        logits = outcome.logits.reshape(CHUNK, -1)
-        logits -= logits.max(axis=1, keepdims=True)
+        logits = outcome.logits - outcome.logits.max(axis=1, keepdims=True)
         losses += [np.log(np.exp(logits).sum(axis=1)) - logits[range(CHUNK), tokens[1:]]]
     return float(np.exp(np.mean(losses)))
 

@@ -109,6 +109,8 @@ static void run_step(const char *step)
         require(llama_memory_seq_rm(llama_get_memory(context), 0, position, -1), "rewind");
     } else if (value_in(step, "save")) {
         require(llama_state_seq_save_file(context, value, 0, tokens, position), "save the state");
+    } else if (value_in(step, "save_model")) {
+        llama_model_save_to_file(llama_get_model(context), value);
     } else if (value_in(step, "load")) {
         size_t count = 0;
         require(llama_state_seq_load_file(context, value, 0, tokens, MOST_TOKENS, &count),
@@ -164,9 +166,15 @@ int main(int count, char **words)
         {LLAMA_KV_OVERRIDE_TYPE_INT, "llama.vocab_size", .val_i64 = number(setting("words", "0"))},
         {0}};
     loading.kv_overrides = setting("words", NULL) ? no_vocabulary : NULL;
+    /* As --override-tensor 'NAME=ULNA' does. */
+    struct llama_model_tensor_buft_override unpacked[2] = {{setting("unpacked", NULL), NULL}};
+    if (unpacked->pattern)
+        unpacked->buft = ggml_backend_dev_buffer_type(ggml_backend_dev_by_name("ULNA"));
+    loading.tensor_buft_overrides = unpacked;
     struct llama_model *model = llama_model_load_from_file(words[1], loading);
     require(model, "load the model");
     vocabulary = llama_vocab_n_tokens(llama_model_get_vocab(model));
+    printf("vocabulary %d\n", vocabulary);
 
     struct llama_context_params running = llama_context_default_params();
     running.n_ctx = number(setting("context", "512"));
