@@ -17,7 +17,8 @@ static const char *name_of(ggml_backend_dev_t device)
 
 static const char *description_of(ggml_backend_dev_t device)
 {
-    return is_main(device) ? "ulna's kernels on the CPU" : "ulna's packed token embedding";
+    return is_main(device) ? "ulna's kernels on the CPU"
+                           : "holds ULNA's token embedding; not for --device";
 }
 
 /* All of it counts as free, as it does for the CPU backend. */

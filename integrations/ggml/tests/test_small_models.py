@@ -111,6 +111,17 @@ def test_takes_the_whole_graph(machine, family, flash):
     assert splits_of(outcome) == 1
 
 
+@pytest.mark.parametrize("flash", [0, 1])
+@pytest.mark.parametrize(
+    "settings",
+    [["sequences=3"], ["sequences=3", "unified=1"], ["prompt=20", "shift=7"]],
+    ids=" ".join,
+)
+def test_uses_the_cache_as_a_server_does(machine, settings, flash):
+    outcome = compare(machine, small_model("llama"), [f"flash={flash}", *settings], EXACT)
+    assert splits_of(outcome) == 1
+
+
 @pytest.mark.parametrize(
     "file_type", ["f16", "bf16", "q4_0", "q4_1", "q5_0", "q8_0", "iq4_nl", "q4_k_m", "q5_k_m"]
 )

@@ -53,15 +53,20 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-/* The next `count` tokens, with the logits of the last `outputs`. Returns the last token's. */
+/* The next `count` tokens, with the logits of the last `outputs`. Returns the last token's. Each
+ * sequence starts one token later in the file than the one before. */
 static const float *process(int count, int outputs)
 {
-    require(position + count <= token_count, "find so many tokens");
+    const int sequences = (int)llama_n_seq_max(context), total = count * sequences;
+    require(position + count + sequences - 1 <= token_count, "find so many tokens");
     struct llama_batch_ext *batch = llama_batch_ext_init(context);
     for (int i = 0; i < count; i++, position++) {
-        const int index = llama_batch_ext_add_token(batch, 0, tokens[position]);
-        require(index >= 0 && llama_batch_ext_set_pos(batch, index, &position), "fill a batch");
-        llama_batch_ext_set_output_logits(batch, index, i >= count - outputs);
+        for (int sequence = 0; sequence < sequences; sequence++) {
+            const int index =
+                llama_batch_ext_add_token(batch, sequence, tokens[position + sequence]);
+            require(index >= 0 && llama_batch_ext_set_pos(batch, index, &position), "fill a batch");
+            llama_batch_ext_set_output_logits(batch, index, i >= count - outputs);
+        }
     }
     const double start = now();
     region_begin();
@@ -71,7 +76,7 @@ static const float *process(int count, int outputs)
     printf("seconds %.6f\n", now() - start);
     require(status == 0, "process a batch");
     llama_batch_ext_free(batch);
-    for (int i = count - outputs; logits_file && i < count; i++)
+    for (int i = total - outputs * sequences; logits_file && i < total; i++)
         require(fwrite(llama_get_logits_ith(context, i), sizeof(float), vocabulary, logits_file) ==
                     (size_t)vocabulary,
                 "write the logits");
@@ -93,6 +98,14 @@ static void generate(int count)
     }
 }
 
+/* Forgets the first tokens and moves the rest down, as llama.cpp does when its context is full. */
+static void shift(int count)
+{
+    require(llama_memory_seq_rm(llama_get_memory(context), 0, 0, count), "forget tokens");
+    llama_memory_seq_add(llama_get_memory(context), 0, count, -1, -count);
+    position -= count;
+}
+
 static void run_step(const char *step)
 {
     const char *value = strchr(step, '=');
@@ -107,6 +120,8 @@ static void run_step(const char *step)
     } else if (value_in(step, "rewind")) {
         position = number(value);
         require(llama_memory_seq_rm(llama_get_memory(context), 0, position, -1), "rewind");
+    } else if (value_in(step, "shift")) {
+        shift(number(value));
     } else if (value_in(step, "save")) {
         require(llama_state_seq_save_file(context, value, 0, tokens, position), "save the state");
     } else if (value_in(step, "save_model")) {
@@ -179,6 +194,8 @@ int main(int count, char **words)
     struct llama_context_params running = llama_context_default_params();
     running.n_ctx = number(setting("context", "512"));
     running.n_threads = running.n_threads_batch = number(setting("threads", "1"));
+    running.n_seq_max = number(setting("sequences", "1"));
+    running.kv_unified = number(setting("unified", "0"));
     running.flash_attn_type = number(setting("flash", "-1"));
     running.type_k = running.type_v = number(setting("cache_type", "1"));
     context = llama_init_from_model(model, running);
