@@ -155,7 +155,7 @@ def bytes_by_name(path):
 
 
 def test_reading_back_names_a_remedy_that_works(tmp_path):
-    model, saved = shutil.copy(small_model("qwen3", "q8_0"), tmp_path), tmp_path / "saved.gguf"
+    model, saved = shutil.copy(small_model("llama", "q8_0"), tmp_path), tmp_path / "saved.gguf"
     given = bytes_by_name(model)
     # Codes that stop short of 127 do not survive being decoded and quantized again.
     given["token_embd.weight"].view(np.int8).reshape(-1, 34)[:, 2:] //= 3
