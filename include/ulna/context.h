@@ -12,7 +12,7 @@
 typedef int32_t ulna_accuracy;
 enum {
     ULNA_ACCURACY_FAST = 0,
-    ULNA_ACCURACY_PRECISE = 1 /**< Activations within 1 ULP. */
+    ULNA_ACCURACY_PRECISE = 1 /**< Activations within 1 ULP, and tighter convolutions. */
 };
 
 /** The kind of core that the kernels' instructions are ordered for. It changes only the speed: any
@@ -86,10 +86,14 @@ typedef struct ulna_context {
      * activation that rounds more than once, whatever `variant` says. */
     const ulna_precise_kernels *precise_kernels;
 
+    /* The rest are since version 1.1. */
+
     /** Runs as on a CPU without these features, and so without those that build on them: all of
      * Arm's on NEON, FHM and SVE on fp16, SVE2 on SVE, and AVX-512 on AVX2. */
     ulna_features disabled_features;
-    uint32_t reserved; /**< 0 */
+
+    /** For callers that know their threads' cores. It may differ from part to part. */
+    ulna_tuning tuning;
 
     /** For tests and benchmarks: forces the op's main kernel, by the name that a plan gives. One
      * that the op lacks, or that cannot run this call with these features, is ULNA_UNSUPPORTED. */
@@ -108,10 +112,6 @@ typedef struct ulna_context {
      * unless the context's `size` is wrong. If only some parts fail, the outputs are unspecified.
      */
     ulna_barrier barrier;
-
-    /** For callers that know their threads' cores. It may differ from part to part. */
-    ulna_tuning tuning;
-    uint32_t reserved_2; /**< 0 */
 } ulna_context;
 
 #define ULNA_CONTEXT_INIT  \
@@ -129,10 +129,8 @@ typedef struct ulna_context {
      NULL,                 \
      NULL,                 \
      0,                    \
-     0,                    \
-     NULL,                 \
-     NULL,                 \
      ULNA_TUNING_AUTO,     \
-     0}
+     NULL,                 \
+     NULL}
 
 #endif

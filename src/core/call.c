@@ -55,18 +55,6 @@ static ulna_status restrict_features(ulna_call *call)
     return ULNA_OK;
 }
 
-static ulna_status check_rare_fields(const ulna_call *call)
-{
-    const ulna_context *context = &call->context;
-    if (context->reserved || context->reserved_2)
-        return ULNA_FAIL(call, ULNA_UNSUPPORTED, "context", "reserved fields must be 0",
-                         context->reserved, context->reserved_2);
-    if ((uint32_t)context->tuning > ULNA_TUNING_CORTEX_A55)
-        return ULNA_FAIL(call, ULNA_UNSUPPORTED, "context",
-                         "tuning must be one that this version has", context->tuning);
-    return ULNA_OK;
-}
-
 ulna_status ulna_call_begin(ulna_call *call, const ulna_context *context)
 {
     call->variant = ULNA_VARIANT_SCALAR;
@@ -86,9 +74,9 @@ ulna_status ulna_call_begin(ulna_call *call, const ulna_context *context)
     call->usable = cpu & ULNA_ALL_FEATURES;
     if (!context)
         return ULNA_OK;
-    if (ULNA_UNLIKELY(call->context.reserved | call->context.reserved_2 |
-                      (uint32_t)call->context.tuning))
-        ULNA_TRY(check_rare_fields(call));
+    if ((uint32_t)call->context.tuning > ULNA_TUNING_CORTEX_A55)
+        return ULNA_FAIL(call, ULNA_UNSUPPORTED, "context",
+                         "tuning must be one that this version has", call->context.tuning);
     ULNA_TRY(restrict_features(call));
     ULNA_REQUIRE(
         call, context->accuracy == ULNA_ACCURACY_FAST || context->accuracy == ULNA_ACCURACY_PRECISE,

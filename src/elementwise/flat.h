@@ -26,7 +26,6 @@ ULNA_INLINE bool ulna_chooses_freely(const ulna_context *context)
     if (ULNA_UNLIKELY(ulna_word_difference(context, &plain, offsetof(ulna_context, size))))
         return context->size == ULNA_FIRST_CONTEXT_SIZE && context->variant == ULNA_VARIANT_AUTO;
     return !(ulna_word_difference(context, &plain, offsetof(ulna_context, disabled_features)) |
-             ulna_word_difference(context, &plain, offsetof(ulna_context, tuning)) |
              (uintptr_t)context->kernel);
 }
 

@@ -116,18 +116,9 @@ static void small_activations_heed_the_whole_context(void **state)
     assert_failure(ulna_activate(&context, &x, &x, ulna_relu()), &error, ULNA_UNSUPPORTED,
                    "context: kernel");
     context.kernel = NULL;
-    context.reserved = 1;
-    assert_failure(ulna_activate(&context, &x, &x, ulna_relu()), &error, ULNA_UNSUPPORTED,
-                   "context: reserved");
-    context.reserved = 0;
-    context.reserved_2 = 1;
-    assert_failure(ulna_activate(&context, &x, &x, ulna_relu()), &error, ULNA_UNSUPPORTED,
-                   "context: reserved");
-    context.reserved_2 = 0;
     context.tuning = ULNA_TUNING_CORTEX_A55 + 1;
     assert_failure(ulna_activate(&context, &x, &x, ulna_relu()), &error, ULNA_UNSUPPORTED,
                    "context: tuning");
-    context.reserved = 1;
     context.size = offsetof(ulna_context, disabled_features); /* as in release 1.0 */
     assert_int_equal(ulna_activate(&context, &x, &x, ulna_relu()), ULNA_OK);
     assert_int_equal(ulna_floor(&context, &x, &x), ULNA_OK);
