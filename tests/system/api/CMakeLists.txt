@@ -13,7 +13,8 @@ foreach(client client_c99 client_cxx11)
   ulna_add_test(${client} ${client} CPUS a53 a64fx)
 endforeach()
 
-foreach(program released frozen_client frozen_conv_client frozen_image_client)
+foreach(program released frozen_client frozen_conv_client frozen_image_client
+    frozen_quantized_client)
   add_executable(${program} ${program}.c)
   ulna_configure_target(${program})
   target_link_libraries(${program} PRIVATE ulna::shared m)
