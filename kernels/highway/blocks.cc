@@ -5,6 +5,7 @@
  */
 #include "kernels/api/block_panels.h"
 #include "kernels/highway/prefix.h"
+#include "kernels/highway/weight_prefetch.h"
 
 namespace
 {
@@ -219,9 +220,6 @@ ULNA_NOINLINE void store_tile(const ulna_gemm_block *block, const floats (*total
     }
 }
 
-/* One row of a real model waits on memory, and hardware prefetchers stop at each page. */
-constexpr size_t PREFETCH_DISTANCE = 2048;
-
 template <ulna_format_id format, size_t depth, size_t rows>
 ULNA_NOINLINE void multiply_tile(const ulna_gemm_block *block, size_t first_row, size_t column)
 {
@@ -241,9 +239,7 @@ ULNA_NOINLINE void multiply_tile(const ulna_gemm_block *block, size_t first_row,
         size_t in_block = form.block_chunks == 1 ? 1 : ulna_min(left, form.block_chunks);
         left -= in_block;
         do {
-            ULNA_UNROLL(8)
-            for (size_t i = 0; i < chunk_size; i += ULNA_CACHE_LINE)
-                __builtin_prefetch((const void *)((uintptr_t)next + PREFETCH_DISTANCE + i));
+            prefetch_later_weights(next, chunk_size);
             words sums[rows][OCTETS];
             sum_chunk<rows, depth>(form, next, x, sums);
             ULNA_UNROLL(2)

@@ -4,6 +4,7 @@
  * int16, and VPMADDWD then widens and scales them at once. */
 #include "kernels/api/k_quant_tiles.h"
 #include "kernels/highway/target.h"
+#include "kernels/highway/weight_prefetch.h"
 
 namespace
 {
@@ -157,6 +158,14 @@ template <ulna_format_id format> struct packed_block {
     }
 
     HWY_INLINE const uint8_t *header() const { return data; }
+
+    /* Each half takes an equal share of the block's bytes, so that prefetches come evenly. */
+    HWY_INLINE void prefetch(size_t first_half, size_t halves) const
+    {
+        const ulna_k_shape shape = ulna_k_shape_of(format);
+        const size_t share = shape.size * WIDTH / (2 * shape.sub_blocks);
+        prefetch_later_weights(data + first_half * share, halves * share);
+    }
 };
 
 struct expanded_block {
@@ -178,6 +187,7 @@ template <ulna_format_id format> struct expanded_view {
         return block->all_scales[sub_block][side];
     }
     HWY_INLINE const uint8_t *header() const { return block->all_but_codes; }
+    HWY_INLINE void prefetch(size_t, size_t) const {}
 };
 
 template <ulna_format_id format> void expand(const void *weights, void *expanded)
@@ -186,6 +196,7 @@ template <ulna_format_id format> void expand(const void *weights, void *expanded
     const packed_block<format> from = {(const uint8_t *)weights};
     expanded_block *to = (expanded_block *)expanded;
     for (size_t half = 0; half < 2 * shape.sub_blocks; half++) {
+        from.prefetch(half, 1);
         FOR_EACH_INDEX (i, 2 * shape.steps)
             to->all_codes[half * 2 * shape.steps + i] = from.codes(half, i);
         to->all_scales[half / 2][half % 2] = from.scales(half / 2, half % 2);
@@ -236,6 +247,7 @@ ULNA_INLINE void multiply_block(Weights weights, const x_block *x, float *sums)
     for (size_t first = 0; first < 2 * shape.sub_blocks; first += halves) {
         const size_t j = first / 2,
                      first_input = j * shape.steps * 8 + (halves == 1 ? first % 2 * 4 : 0);
+        weights.prefetch(first, halves);
         shorts pairs[rows][2];
         FOR_EACH_INDEX (i, 2 * rows)
             pairs[i / 2][i % 2] =
