@@ -28,6 +28,12 @@ static bool views_whole_rows(const tensor *view)
            view->view_offs % row == 0 && view->nb[2] % row == 0 && view->nb[3] % row == 0;
 }
 
+/* There the CPU backend repacks IQ4_NL for 512-bit vectors, and its prompts are faster. */
+static bool cpu_backend_is_faster(const tensor *w)
+{
+    return w->type == GGML_TYPE_IQ4_NL && ulna_cpu_features() & ULNA_FEATURE_AVX512;
+}
+
 /* Weights that lie in any other buffer are declined, which makes a loader offer them to the packing
  * one. That leaves what a graph computes, and views of a cache of real numbers. */
 static bool supports(const tensor *node)
@@ -36,7 +42,7 @@ static bool supports(const tensor *node)
     if (node->type != GGML_TYPE_F32 || !real_type(node->src[1]->type) || !has_format(w->type))
         return false;
     if (is_packed(w))
-        return views_whole_rows(w);
+        return views_whole_rows(w) && !cpu_backend_is_faster(w);
     const bool is_stored = owner_of(w)->buffer && owner_of(w)->op == GGML_OP_NONE;
     if (is_stored && (!w->view_src || !real_type(w->type)))
         return false;

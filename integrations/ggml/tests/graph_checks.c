@@ -179,6 +179,16 @@ static void check_reading_back(enum ggml_type type)
     end(&ulna);
 }
 
+static bool leaves_to_cpu_backend(enum ggml_type type)
+{
+#ifdef __x86_64__
+    return type == GGML_TYPE_IQ4_NL && __builtin_cpu_supports("avx512bw");
+#else
+    (void)type;
+    return false;
+#endif
+}
+
 int main(void)
 {
     ggml_backend_load_all();
@@ -202,12 +212,14 @@ int main(void)
                                     GGML_TYPE_Q5_K, GGML_TYPE_Q6_K, GGML_TYPE_IQ4_NL};
     const size_t readable_types = 6;
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
-        compare("a product with a residual", product_with_residual, types[i], 5e-3);
-        compare("a sum in the memory of x", sum_in_memory_of_x, types[i], 5e-3);
-        compare("a product with three axes", product_with_three_axes, types[i], 5e-3);
         compare("rows of weights", rows_of_weights, types[i], 1e-7);
         if (i < readable_types)
             check_reading_back(types[i]);
+        if (leaves_to_cpu_backend(types[i]))
+            continue;
+        compare("a product with a residual", product_with_residual, types[i], 5e-3);
+        compare("a sum in the memory of x", sum_in_memory_of_x, types[i], 5e-3);
+        compare("a product with three axes", product_with_three_axes, types[i], 5e-3);
     }
     for (int number = 0; number < 12 * 12 * 12; number++)
         compare("attention with runs of keys", attention_with_runs, number, 2e-3);

@@ -3,6 +3,7 @@
 import functools
 import re
 import shutil
+from pathlib import Path
 
 import gguf
 import numpy as np
@@ -126,7 +127,9 @@ def test_uses_the_cache_as_a_server_does(machine, settings, flash):
     "file_type", ["f16", "bf16", "q4_0", "q4_1", "q5_0", "q8_0", "iq4_nl", "q4_k_m", "q5_k_m"]
 )
 def test_file_types(machine, file_type):
-    assert splits_of(compare(machine, small_model("qwen3", file_type), [], ROUNDED)) == 1
+    has_avx512 = machine == NATIVE and "avx512bw" in Path("/proc/cpuinfo").read_text()
+    splits = splits_of(compare(machine, small_model("qwen3", file_type), [], ROUNDED))
+    assert splits > 1 if file_type == "iq4_nl" and has_avx512 else splits == 1
 
 
 @pytest.mark.parametrize("file_type", ["q3_k_m", "q5_1"])
