@@ -45,9 +45,15 @@ static test_case linear(const workload *row)
 
 #define ROW(row_name, ...) {.name = row_name, "f32", ULNA_F32, __VA_ARGS__}
 
+#define ATTENTION_OPTIONS(is_causal)         \
+    {.size = sizeof(ulna_attention_options), \
+     .causal = (is_causal),                  \
+     .left_window = -1,                      \
+     .right_window = -1}
 #define ATTENTION(name, heads, key_heads, queries, keys, is_causal)                        \
     ROW(name, 2.0 * (heads) * (queries) * (keys) * HEAD_SIZE, PER_MULTIPLY_ADD, attention, \
-        ATTENTION_CASE(heads, key_heads, queries, keys, HEAD_SIZE, is_causal, 0))
+        &(const attention_case){1, heads, key_heads, queries, keys, HEAD_SIZE, HEAD_SIZE,  \
+                                ATTENTION_OPTIONS(is_causal)})
 #define PLAIN(tokens) ATTENTION("attention_" #tokens "_tokens", 2, 2, tokens, tokens, 0)
 #define CAUSAL(tokens) ATTENTION("attention_causal_" #tokens "_tokens", 2, 2, tokens, tokens, 1)
 #define DECODE(keys) ATTENTION("attention_decode_" #keys "_keys", 32, 8, 1, keys, 0)

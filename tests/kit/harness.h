@@ -18,6 +18,9 @@
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Two arguments: an array of these values, and their count. */
+#define COUNTED(...) (const double[]){__VA_ARGS__}, COUNT(((const double[]){__VA_ARGS__}))
+
 #define FOR_EACH_FLOAT_TYPE(type) for (ulna_type type = ULNA_F32; (type) <= ULNA_F16; (type)++)
 
 /* What check_test_case tries beside the dense run. */

@@ -23,21 +23,6 @@ typedef struct {
     ulna_attention_options options; /* its tensors are the test case's operands */
 } attention_case;
 
-/* A constant case of one batch, whose value size is its head size. */
-#define ATTENTION_CASE(heads, key_heads, queries, keys, head_size, is_causal, half_sums) \
-    &(const attention_case){1,                                                           \
-                            heads,                                                       \
-                            key_heads,                                                   \
-                            queries,                                                     \
-                            keys,                                                        \
-                            head_size,                                                   \
-                            head_size,                                                   \
-                            {.size = sizeof(ulna_attention_options),                     \
-                             .causal = (is_causal),                                      \
-                             .left_window = -1,                                          \
-                             .right_window = -1,                                         \
-                             .sum_in_f16 = (half_sums)}}
-
 /* Queries, keys and values in [-1, 1). The case must outlive the test case. */
 test_case attention_test_case(const attention_case *c, ulna_type query_type, ulna_type cache_type);
 

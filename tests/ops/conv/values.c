@@ -8,9 +8,6 @@
 #include "tests/system/conditions/float_mode.h"
 #endif
 
-#define LIST(...) \
-    (const double[]){__VA_ARGS__}, sizeof((const double[]){__VA_ARGS__}) / sizeof(double)
-
 static void set_values(test_case *t, size_t k, const double *values, size_t count)
 {
     t->operands[k].values = values;
@@ -35,10 +32,10 @@ void pads_are_in_onnxs_order(ULNA_UNUSED void **state)
         s.options.window.pads_begin[0] = s.options.window.pads_end[0] = 0;
         test_case t = conv_test_case(&s, SHAPE(type_of(sums), 1, 1, 3, 3));
         t.operands[CONV_BIAS].role = OPERAND_ABSENT;
-        set_values(&t, CONV_X, LIST(1, 2, 3, 4, 5, 6, 7, 8, 9));
-        set_values(&t, CONV_FILTERS, LIST(1));
+        set_values(&t, CONV_X, COUNTED(1, 2, 3, 4, 5, 6, 7, 8, 9));
+        set_values(&t, CONV_FILTERS, COUNTED(1));
         assert_int_equal(t.operands[CONV_Y].shape.shape[2], 1);
-        check_gives(&t, LIST(27, 45, 33));
+        check_gives(&t, COUNTED(27, 45, 33));
     }
 }
 
@@ -50,11 +47,11 @@ void same_padding_puts_an_odd_one_where_it_says(ULNA_UNUSED void **state)
         s.options.window.padding = ULNA_PADDING_SAME_UPPER;
         test_case t = conv_test_case(&s, SHAPE(type_of(sums), 1, 1, 4));
         t.operands[CONV_BIAS].role = OPERAND_ABSENT;
-        set_values(&t, CONV_X, LIST(1, 2, 3, 4));
-        set_values(&t, CONV_FILTERS, LIST(1, 10));
-        check_gives(&t, LIST(21, 32, 43, 4));
+        set_values(&t, CONV_X, COUNTED(1, 2, 3, 4));
+        set_values(&t, CONV_FILTERS, COUNTED(1, 10));
+        check_gives(&t, COUNTED(21, 32, 43, 4));
         s.options.window.padding = ULNA_PADDING_SAME_LOWER;
-        check_gives(&t, LIST(10, 21, 32, 43));
+        check_gives(&t, COUNTED(10, 21, 32, 43));
     }
 }
 
@@ -67,13 +64,13 @@ void groups_dilation_bias_and_residual_have_onnxs_meaning(ULNA_UNUSED void **sta
         s.options.activation = ulna_relu();
         s.has_residual = true;
         test_case t = conv_test_case(&s, SHAPE(type_of(sums), 1, 2, 4));
-        set_values(&t, CONV_X, LIST(1, 2, 3, 4, 5, 6, 7, 8));
-        set_values(&t, CONV_FILTERS, LIST(1, 10, -1, 0, 0, 2, 1, -2));
-        set_values(&t, CONV_BIAS, LIST(1, 2, 3, 4));
-        set_values(&t, CONV_RESIDUAL, LIST(-2, 7));
-        check_gives(&t, LIST(30, 50, 0, 7, 15, 26, 0, 1));
+        set_values(&t, CONV_X, COUNTED(1, 2, 3, 4, 5, 6, 7, 8));
+        set_values(&t, CONV_FILTERS, COUNTED(1, 10, -1, 0, 0, 2, 1, -2));
+        set_values(&t, CONV_BIAS, COUNTED(1, 2, 3, 4));
+        set_values(&t, CONV_RESIDUAL, COUNTED(-2, 7));
+        check_gives(&t, COUNTED(30, 50, 0, 7, 15, 26, 0, 1));
         s.options.adds_residual_last = 1;
-        check_gives(&t, LIST(30, 50, -1, 7, 15, 26, -2, 7));
+        check_gives(&t, COUNTED(30, 50, -1, 7, 15, 26, -2, 7));
     }
 }
 
@@ -84,8 +81,8 @@ static void check_ones(const ulna_kernel *kernel, const conv_settings *s, ulna_t
     if (!kernel_takes(kernel, &t))
         return;
     t.operands[CONV_BIAS].role = OPERAND_ABSENT;
-    set_values(&t, CONV_X, LIST(1));
-    set_values(&t, CONV_FILTERS, LIST(1));
+    set_values(&t, CONV_X, COUNTED(1));
+    set_values(&t, CONV_FILTERS, COUNTED(1));
     test_case_values inputs = test_case_generate(&t);
     test_case_run run;
     assert_int_equal(test_case_open(&run, &t, &inputs, (test_case_setup){.kernel = kernel->name}),

@@ -1,8 +1,6 @@
 #include "tests/kit/cases/nms.h"
 #include "tests/kit/harness.h"
 
-#define LIST(...) (const double[]){__VA_ARGS__}, COUNT(((const double[]){__VA_ARGS__}))
-
 /* One sample and class. */
 static void check_selection(ulna_nms_options options, const double *boxes, size_t coordinates,
                             const double *scores, size_t count, const double *indices, size_t kept)
@@ -25,19 +23,19 @@ static void thresholds_are_strict_and_ties_go_to_the_first(void **state)
     (void)state;
     ulna_nms_options options = ULNA_NMS_OPTIONS_INIT;
     /* The second is half of the first, and the third is the first with its corners flipped. */
-#define BOXES LIST(0, 0, 2, 2, 0, 0, 2, 1, 2, 0, 0, 2, 5, 5, 6, 6)
-    check_selection(options, BOXES, LIST(0.5, 0.25, 0.5, 0.75), LIST(3, 0, 1));
+#define BOXES COUNTED(0, 0, 2, 2, 0, 0, 2, 1, 2, 0, 0, 2, 5, 5, 6, 6)
+    check_selection(options, BOXES, COUNTED(0.5, 0.25, 0.5, 0.75), COUNTED(3, 0, 1));
     options.score_threshold = -INFINITY;
-    check_selection(options, BOXES, LIST(-0.0, -INFINITY, 0, NAN), LIST(0, 1));
+    check_selection(options, BOXES, COUNTED(-0.0, -INFINITY, 0, NAN), COUNTED(0, 1));
     options.iou_threshold = 0.49f;
-    check_selection(options, BOXES, LIST(-2, -3, -1, -4), LIST(2, 3));
+    check_selection(options, BOXES, COUNTED(-2, -3, -1, -4), COUNTED(2, 3));
     options.iou_threshold = 1;
     options.score_threshold = 0.25f;
-    check_selection(options, BOXES, LIST(0.5, 0.25, 0.5, 0.75), LIST(3, 0, 2));
+    check_selection(options, BOXES, COUNTED(0.5, 0.25, 0.5, 0.75), COUNTED(3, 0, 2));
     options.max_per_class = 1;
-    check_selection(options, BOXES, LIST(0.5, 0.25, 0.5, 0.75), LIST(3));
+    check_selection(options, BOXES, COUNTED(0.5, 0.25, 0.5, 0.75), COUNTED(3));
     options.max_per_class = 0;
-    check_selection(options, BOXES, LIST(0.5, 0.25, 0.5, 0.75), NULL, 0);
+    check_selection(options, BOXES, COUNTED(0.5, 0.25, 0.5, 0.75), NULL, 0);
 #undef BOXES
 }
 
@@ -46,11 +44,11 @@ static void boxes_without_area_overlap_nothing(void **state)
     (void)state;
     ulna_nms_options options = ULNA_NMS_OPTIONS_INIT;
     options.iou_threshold = 0;
-    check_selection(options, LIST(0, 0, 2, 2, 1, 0, 1, 2, 0, NAN, 2, 2, 2, 0, 3, 2, 1, 1, 3, 3),
-                    LIST(5, 4, 3, 2, 1), LIST(0, 1, 2, 3));
+    check_selection(options, COUNTED(0, 0, 2, 2, 1, 0, 1, 2, 0, NAN, 2, 2, 2, 0, 3, 2, 1, 1, 3, 3),
+                    COUNTED(5, 4, 3, 2, 1), COUNTED(0, 1, 2, 3));
     options.box_format = ULNA_BOX_CENTER;
-    check_selection(options, LIST(1, 1, 2, 2, 1, 1, -2, -2, 2.5, 1, 2, 2, 3, 1, 2, 2),
-                    LIST(4, 3, 2, 1), LIST(0, 1, 3));
+    check_selection(options, COUNTED(1, 1, 2, 2, 1, 1, -2, -2, 2.5, 1, 2, 2, 3, 1, 2, 2),
+                    COUNTED(4, 3, 2, 1), COUNTED(0, 1, 3));
 }
 
 /* Of boxes by their centres. */

@@ -1,8 +1,6 @@
 #include "tests/kit/cases/yolo.h"
 #include "tests/kit/harness.h"
 
-#define LIST(...) (const double[]){__VA_ARGS__}, COUNT(((const double[]){__VA_ARGS__}))
-
 static void set_values(test_case *t, int k, const double *values, size_t count)
 {
     t->operands[k] = test_case_listed_input(t->operands[k].shape, values, count);
@@ -23,11 +21,11 @@ static void bins_become_corners_and_logits_scores(void **state)
         set_values(&t, ANCHOR_FREE_CLASSES, logits, COUNT(logits));
         t.operands[ANCHOR_FREE_SCORES].bound.absolute = 1e-37;
         options.best_class_only = 0;
-        check_known_values(&t, ANCHOR_FREE_COUNTS, LIST(2));
-        check_known_values(&t, ANCHOR_FREE_BOXES, LIST(0, 2, 4, 6, 16, -2, 24, 2));
-        check_known_values(&t, ANCHOR_FREE_SCORES, LIST(NAN, 1, 0, 0.5, 1, 1));
+        check_known_values(&t, ANCHOR_FREE_COUNTS, COUNTED(2));
+        check_known_values(&t, ANCHOR_FREE_BOXES, COUNTED(0, 2, 4, 6, 16, -2, 24, 2));
+        check_known_values(&t, ANCHOR_FREE_SCORES, COUNTED(NAN, 1, 0, 0.5, 1, 1));
         options.best_class_only = 1;
-        check_known_values(&t, ANCHOR_FREE_SCORES, LIST(0, 1, 0, 0, 1, 0));
+        check_known_values(&t, ANCHOR_FREE_SCORES, COUNTED(0, 1, 0, 0, 1, 0));
     }
 }
 
@@ -39,8 +37,9 @@ static void levels_follow_each_other_and_one_bin_is_a_distance(void **state)
     const double distances[] = {1.5};
     for (int k = 0; k < 3; k++)
         set_values(&t, ANCHOR_FREE_DISTANCES + 2 * k, distances, 1);
-    check_known_values(&t, ANCHOR_FREE_COUNTS, LIST(4));
-    check_known_values(&t, ANCHOR_FREE_BOXES, LIST(-8, -4, 16, 8, -8, 0, 16, 12, -16, -8, 32, 16));
+    check_known_values(&t, ANCHOR_FREE_COUNTS, COUNTED(4));
+    check_known_values(&t, ANCHOR_FREE_BOXES,
+                       COUNTED(-8, -4, 16, 8, -8, 0, 16, 12, -16, -8, 32, 16));
 }
 
 static double one_high_class(const test_case *t, size_t index, double unit)
@@ -61,7 +60,7 @@ static void the_last_class_of_the_last_cell_counts(void **state)
         t.operands[ANCHOR_FREE_SCORES].bound.absolute = 1e-37;
         double scores[261] = {0};
         scores[sizes[i][0] - 1] = 1;
-        check_known_values(&t, ANCHOR_FREE_COUNTS, LIST(1));
+        check_known_values(&t, ANCHOR_FREE_COUNTS, COUNTED(1));
         check_known_values(&t, ANCHOR_FREE_SCORES, scores, (size_t)sizes[i][0]);
         check_test_case(&t, TRY_CHANNELS_LAST);
     }

@@ -14,6 +14,7 @@ static void draw_linear(call_case *c)
     const int64_t outputs = output.shape[shape.rank - 1] =
         c->has_huge_axis && inputs > INT32_MAX ? 1 : draw_extent(c, c->budget * 50 / (count + 20));
     options->sum_in_f16 = PICK(c, int32_t, 0, 0, 1, -7);
+    options->allows_workspace = one_in(c, 2);
     if (one_in(c, 2))
         c->f = options->activation = draw_activation(c);
     argument *x = add_input(c, "x", shape, -1, 1);
