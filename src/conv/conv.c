@@ -7,21 +7,18 @@
 #include "src/core/tasks.h"
 #include "src/core/window.h"
 #include "src/elementwise/activation.h"
+#include "src/gemm/operands.h"
 
 static ulna_status check_epilogue(const ulna_call *call, const ulna_conv_options *options,
                                   const ulna_tensor *y)
 {
-    const ulna_tensor *bias = options->bias, *residual = options->residual;
+    const ulna_tensor *bias = options->bias;
     if (bias) {
         ULNA_TRY(ulna_check_input(call, "bias", bias, ULNA_FLOAT_TYPES));
         ULNA_TRY(ulna_check_shape(call, "bias", bias, 1, &y->shape[1]));
         ULNA_TRY(ulna_check_apart(call, "bias", bias, y));
     }
-    if (residual) {
-        ULNA_TRY(ulna_check_input(call, "residual", residual, ULNA_TYPE_BIT(y->type)));
-        ULNA_TRY(ulna_check_broadcast(call, "residual", residual, y->rank, y->shape));
-        ULNA_TRY(ulna_check_same_or_apart(call, "residual", residual, y));
-    }
+    ULNA_TRY(ulna_gemm_check_residual(call, options->residual, y));
     return ulna_check_activation(call, "activation", &options->activation);
 }
 

@@ -8,8 +8,6 @@
 #include "src/core/select.h"
 #include "src/elementwise/requantize.h"
 
-#define BYTE_TYPES (ULNA_TYPE_BIT(ULNA_U8) | ULNA_TYPE_BIT(ULNA_I8))
-
 static ulna_status prepare_requantizer(ulna_call *call, const ulna_tensor *x, const ulna_tensor *y,
                                        ulna_activation f, ulna_requantizer *requantizer)
 {
@@ -67,7 +65,7 @@ ulna_status ulna_prepare_activation_table(const ulna_context *context, const uln
     ulna_call call;
     ulna_requantizer requantizer;
     ULNA_TRY(ulna_call_begin(&call, context));
-    ULNA_TRY(check_codes(&call, "x", x, BYTE_TYPES));
+    ULNA_TRY(check_codes(&call, "x", x, ULNA_BYTE_TYPES));
     ULNA_TRY(check_codes(&call, "y", y, ULNA_TYPE_BIT(x->type)));
     ULNA_TRY(ulna_check_activation(&call, "f", &f));
     ULNA_TRY(prepare_requantizer(&call, x, y, f, &requantizer));
@@ -97,7 +95,7 @@ ulna_status ulna_activate_by_table(const ulna_context *context, const ulna_tenso
         "type, scale and zero point must be those that the table was prepared for";
     ulna_call call;
     ULNA_TRY(ulna_call_begin(&call, context));
-    ULNA_TRY(ulna_check_input(&call, "x", x, BYTE_TYPES));
+    ULNA_TRY(ulna_check_input(&call, "x", x, ULNA_BYTE_TYPES));
     ULNA_TRY(ulna_check_output_like(&call, &y, x));
     ULNA_REQUIRE(&call, table, "table", "must not be null");
     if (y == &call.output)

@@ -6,9 +6,10 @@
 #include "src/gemm/integer.h"
 #include "src/gemm/operands.h"
 
-#define CODE_TYPES (ULNA_TYPE_BIT(ULNA_I8) | ULNA_TYPE_BIT(ULNA_U8))
-
-static bool is_codes(const ulna_tensor *tensor) { return ULNA_TYPE_BIT(tensor->type) & CODE_TYPES; }
+static bool is_codes(const ulna_tensor *tensor)
+{
+    return ULNA_TYPE_BIT(tensor->type) & ULNA_BYTE_TYPES;
+}
 
 /* Null, or an input that broadcasts to `shape` and is apart from y. */
 static ulna_status check_optional(const ulna_call *call, const char *name,
@@ -25,12 +26,12 @@ static ulna_status check_optional(const ulna_call *call, const char *name,
 static ulna_status check_x_and_y(ulna_call *call, const ulna_gemm_weights *weights,
                                  const ulna_tensor *x, const ulna_tensor **y)
 {
-    ULNA_TRY(ulna_check_input(call, "x", x, ULNA_FLOAT_TYPES | CODE_TYPES));
+    ULNA_TRY(ulna_check_input(call, "x", x, ULNA_FLOAT_TYPES | ULNA_BYTE_TYPES));
     ULNA_TRY(ulna_gemm_check_inputs(call, x, weights));
     const ulna_type type = *y ? (*y)->type : is_codes(x) ? ULNA_F32 : x->type;
     if (*y)
         ULNA_TRY(ulna_check_input(call, "y", *y,
-                                  ULNA_FLOAT_TYPES | CODE_TYPES | ULNA_TYPE_BIT(ULNA_I32)));
+                                  ULNA_FLOAT_TYPES | ULNA_BYTE_TYPES | ULNA_TYPE_BIT(ULNA_I32)));
     if (type == ULNA_I32 && !is_codes(x))
         return ULNA_FAIL(call, ULNA_UNSUPPORTED, "y", "type may be i32 only if x is i8 or u8",
                          x->type);

@@ -2,8 +2,6 @@
 
 #include "src/core/check.h"
 
-#define BYTE_TYPES (ULNA_TYPE_BIT(ULNA_I8) | ULNA_TYPE_BIT(ULNA_U8))
-
 static ulna_source_rows rows_of(const ulna_tensor *matrix)
 {
     return (ulna_source_rows){matrix->data, ulna_byte_stride(matrix, 0),
@@ -16,7 +14,7 @@ static ulna_status check_codes(const ulna_call *call, ulna_quantized_arguments *
     ulna_quantized_layout *layout = &a->layout;
     const bool has_blocks = ulna_is_gguf(layout->format) || ulna_is_nbits(layout->format);
     ULNA_TRY(ulna_check_input(call, "codes", codes,
-                              layout->format == ULNA_FORMAT_I8 ? BYTE_TYPES
+                              layout->format == ULNA_FORMAT_I8 ? ULNA_BYTE_TYPES
                                                                : ULNA_TYPE_BIT(layout->code_type)));
     ULNA_REQUIRE(call, codes->rank == 2, "codes", "rank must be 2", codes->rank);
     const int64_t columns = (int64_t)(has_blocks ? ulna_source_row_size(layout) : layout->inputs);
