@@ -1,4 +1,4 @@
-/* Convolution, on filters that are packed once:
+/* Convolution, on filters that are packed once. Since version 1.1.
  *
  *     ulna_packed_filters packed;
  *     ulna_describe_packed_filters(context, &filters, &x, &packed, &options);

@@ -7,7 +7,7 @@
 
 #include "linkage.h"
 
-/** A set of the bits below. Later versions add bits. */
+/** A set of the bits below. Since version 1.1; later versions add bits. */
 typedef uint32_t ulna_features;
 enum {
     ULNA_FEATURE_NEON = 1 << 0,

@@ -1,4 +1,4 @@
-/* Non-maximum suppression, as in ONNX. */
+/* Non-maximum suppression, as in ONNX. Since version 1.1. */
 #ifndef ULNA_NMS_H
 #define ULNA_NMS_H
 

@@ -1,4 +1,4 @@
-/* Pooling, as in ONNX.
+/* Pooling, as in ONNX. It needs no workspace. Since version 1.1.
  *
  * Tensors:  x and y are [batch, channels, ...], of one type (f32 or f16), with any strides.
  * Aliasing: y must not overlap x. It may be other channels of the tensor that x is a slice of.

@@ -123,9 +123,10 @@ ULNA_API ulna_status ulna_pack_quantized_weights(const ulna_context *context,
 
 /** y[..., :] = the weights of output indices[...], for an embedding that is tied to the output.
  *
- * Tensors: the weights are packed, quantized or not. indices is i32 or i64, from 0 to outputs - 1.
- *          y is f32 or f16, with the shape of indices and then an axis of the inputs.
- * Values:  in f32, the bits that the format defines. */
+ * Tensors:   the weights are packed, quantized or not. indices is i32 or i64, from 0 to
+ *            outputs - 1. y is f32 or f16, with the shape of indices and then an axis of inputs.
+ * Values:    in f32, the bits that the format defines.
+ * Workspace: none, unless the weights are quantized and y is f16 or strided: ask the plan. */
 ULNA_API ulna_status ulna_decode_weights(const ulna_context *context,
                                          const ulna_packed_weights *weights,
                                          const ulna_tensor *indices, const ulna_tensor *y);

@@ -1,4 +1,5 @@
-/* Nearest and bilinear resizing of images, as ONNX's Resize without antialiasing. */
+/* Nearest and bilinear resizing of images, as ONNX's Resize without antialiasing. It needs no
+ * workspace. Since version 1.1. */
 #ifndef ULNA_RESIZE_H
 #define ULNA_RESIZE_H
 

@@ -1,4 +1,4 @@
-/* How a convolution's kernel or a pool's window moves over an image.
+/* How a convolution's kernel or a pool's window moves over an image. Since version 1.1.
  *
  * Images are [batch, channels, height, width], or [batch, channels, width], whatever their layout
  * in memory. That of ulna_dense_nhwc is the fastest. */

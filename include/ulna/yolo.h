@@ -82,7 +82,7 @@ typedef struct ulna_yolo_anchor_free_options {
 #define ULNA_YOLO_ANCHOR_FREE_OPTIONS_INIT {sizeof(ulna_yolo_anchor_free_options), 0.25f, 0}
 
 /** Lists the cells in which a class scores above the threshold, by level, then row, then column.
- * The three outputs are the boxes, scores and box_counts of ulna_nms.
+ * The three outputs are the boxes, scores and box_counts of ulna_nms. Since version 1.1.
  *
  * Tensors:  boxes, the main output, is f32 [batch, room, 4], with any room. A plan needs neither it
  *           nor scores, and then gives the room that always suffices: the cells of all levels.
