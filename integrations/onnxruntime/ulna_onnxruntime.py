@@ -106,7 +106,7 @@ def _is_implied(providers: Any, provider_options: Any) -> bool:
     pairs = [item if isinstance(item, tuple) else (item, {}) for item in providers]
     pairs += zip([pair[0] for pair in pairs], provider_options or (), strict=False)
     if any(pair[0] == NAME and any(pair[1:]) for pair in pairs):
-        raise ValueError("give ulna's settings to session_options(), not in `providers`")
+        return False  # the runtime adds ulna by its name, with those settings
     others = {pair[0] for pair in pairs} - _IMPLIED
     if others & set(onnxruntime.get_available_providers()):
         return False

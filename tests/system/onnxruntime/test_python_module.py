@@ -1,6 +1,7 @@
 """session_options(), and the ways in which ONNX Runtime's Python would drop the provider."""
 
 import contextlib
+import warnings
 
 import numpy as np
 import pytest
@@ -89,17 +90,21 @@ def test_a_provider_that_is_there_wins_with_a_warning(model, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "providers",
+    "arguments",
     [
-        {"providers": [("ulna", {"variant": "scalar"})]},
-        {"providers": [CPU, "ulna"], "provider_options": [{}, {"variant": "scalar"}]},
+        lambda settings: {"providers": [("ulna", settings)]},
+        lambda settings: {"providers": ["ulna", CPU], "provider_options": [settings, {}]},
     ],
 )
-def test_settings_in_providers_are_refused(model, providers):
-    with pytest.raises(ValueError, match="session_options"):
-        onnxruntime.InferenceSession(model, with_ulna(), **providers)
-    with pytest.raises(ValueError, match="session_options"):
-        onnxruntime.InferenceSession(model, with_ulna()).set_providers(**providers)
+def test_settings_in_providers_apply(model, tmp_path, arguments):
+    first, second = tmp_path / "first.tsv", tmp_path / "second.tsv"
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Specified")  # the runtime's own
+        given = arguments({"report": str(first)})
+        assert_ulna_runs(onnxruntime.InferenceSession(model, with_ulna(), **given), first)
+        session = onnxruntime.InferenceSession(model, with_ulna())
+        session.set_providers(**arguments({"report": str(second)}))
+        assert_ulna_runs(session, second)
 
 
 def test_other_sessions_stay_as_they_were(model):
