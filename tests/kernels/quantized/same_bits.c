@@ -4,6 +4,18 @@
 #include "tests/kernels/quantized/cases.h"
 #include "tests/kernels/quantized/checks.h"
 
+/* `part` is the first rows of the product whose results are `all`. `expected` may be null. */
+static void check_part(const test_case *part, const test_case_values *inputs, const char *kernel,
+                       const test_case_values *all, const test_case_values *expected)
+{
+    test_case_values got =
+        checked_results(part, inputs, (test_case_setup){.kernel = kernel}, expected);
+    if (memcmp(got.operands[LINEAR_Y], all->operands[LINEAR_Y],
+               operand_bytes(&part->operands[LINEAR_Y])) != 0)
+        fail_msg("%s gives other bits than the whole product has: %s", kernel, part->name);
+    test_case_values_free(&got);
+}
+
 static void check_first_rows(const quantized_settings *s)
 {
     static const int64_t fewer_rows[] = {1, 2, 3, 4, 7, 10};
@@ -15,11 +27,7 @@ static void check_first_rows(const quantized_settings *s)
         test_case_values all = checked_results(&t, &inputs, setup, &expected);
         for (size_t i = 0; i < COUNT(fewer_rows); i++) {
             const test_case part = product_of(s, fewer_rows[i]);
-            test_case_values got = checked_results(&part, &inputs, setup, &expected);
-            if (memcmp(got.operands[LINEAR_Y], all.operands[LINEAR_Y],
-                       operand_bytes(&part.operands[LINEAR_Y])) != 0)
-                fail_msg("%s gives other bits among more rows: %s", kernel, part.name);
-            test_case_values_free(&got);
+            check_part(&part, &inputs, kernel, &all, &expected);
         }
         test_case_values_free(&all);
     }
@@ -69,12 +77,7 @@ static void compare_row_counts(const char *format, ulna_x_format x_format)
     FOR_EACH_KERNEL (kernel, &whole) {
         for (int64_t rows = 1; rows <= 11 && !strstr(kernel, "scalar"); rows++) {
             const test_case t = product_of(&s, rows);
-            test_case_values got =
-                checked_results(&t, &inputs, (test_case_setup){.kernel = kernel}, NULL);
-            if (memcmp(got.operands[LINEAR_Y], all.operands[LINEAR_Y],
-                       operand_bytes(&t.operands[LINEAR_Y])) != 0)
-                fail_msg("%s gives other bits: %s", kernel, t.name);
-            test_case_values_free(&got);
+            check_part(&t, &inputs, kernel, &all, NULL);
         }
     }
     test_case_values_free(&all);
