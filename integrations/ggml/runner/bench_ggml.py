@@ -12,7 +12,7 @@ from llama_runs import NATIVE, LlamaFailure, Logits, relative_difference
 from modelled_llama import cached, count_bytes, model_batch
 from smollm2 import FILE_TYPES, OTHER_FILE_TYPES
 
-from model import core_list
+from model import core_list, positive
 
 SIDES = (False, True)  # whether ulna is loaded
 LARGEST_DIFFERENCE = 0.1  # each side rounds activations to 8 bits, 120 times over
@@ -25,13 +25,11 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--tsv", action="store_true")
     parser.add_argument("--native", action="store_true")
     parser.add_argument("--cores", type=core_list, required=True)
-    parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--jobs", type=positive, default=os.cpu_count() or 1)
+    parser.add_argument("--threads", type=positive, default=1)
     parser.add_argument("--types", type=lambda text: text.lower().split(","), default=FILE_TYPES)
     parser.add_argument("--filter", default="")
     options = parser.parse_args()
-    if min(options.jobs, options.threads) < 1:
-        parser.error("--jobs and --threads must be at least 1")
     if options.native and options.tsv:
         parser.error("--tsv is for modelled cycles")
     if options.threads > 1 and not options.native:

@@ -8,7 +8,7 @@ from pathlib import Path
 import minilm
 from agreement import bound_for, largest_difference
 from cases import BrokenCase, Case, one_line, read_case
-from model import core_list
+from model import core_list, positive
 from modelled_runs import Comparison, compare
 from pipeline import DEFAULT_CORES
 from runner import RuntimeFailure
@@ -24,15 +24,15 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--refills", action="store_true")
     parser.add_argument("--cores", type=core_list, default=DEFAULT_CORES)
     parser.add_argument("--tokens", type=int)
-    parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
+    parser.add_argument("--jobs", type=positive, default=os.cpu_count() or 1)
     parser.add_argument("cases", type=Path, nargs="*", metavar="CASE")
     options = parser.parse_intermixed_args()
     if options.tokens is None:
         options.tokens = DEFAULT_TOKENS
     elif options.cases:
         parser.error("--tokens is for MiniLM; a CASE has its own inputs")
-    if not 1 <= options.tokens <= MAX_TOKENS or options.jobs < 1:
-        parser.error(f"--tokens must be from 1 to {MAX_TOKENS}, and --jobs at least 1")
+    if not 1 <= options.tokens <= MAX_TOKENS:
+        parser.error(f"--tokens must be from 1 to {MAX_TOKENS}")
     return options
 
 
